@@ -1,0 +1,1 @@
+"""The built-in plugins. A file added here appears in every interface."""

@@ -1,0 +1,1 @@
+"""Learners that look only at past labels."""

@@ -1,0 +1,24 @@
+"""The model behind the baselines."""
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.learner import Model
+from workbench.schema import Schema
+from workbench.scoring.baselines import Baselines
+
+
+class LabelModel(Model):
+    def __init__(self, schema: Schema, repeats_last: bool) -> None:
+        super().__init__(schema)
+        self.repeats_last = repeats_last
+        self.baselines = Baselines()
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        last, usual = self.baselines.predict(batch)
+        predicted = last if self.repeats_last else usual
+        if self.schema.task == "classification":
+            votes[np.arange(len(batch)), predicted.astype(np.int64)] = 1.0
+        else:
+            votes[:, 0] = predicted

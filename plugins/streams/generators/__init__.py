@@ -1,0 +1,1 @@
+"""Streams that make their own rows."""

@@ -1,0 +1,45 @@
+"""Drift Workbench: machine learning on data streams."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from workbench.detector import Detector as Detector
+    from workbench.detector import Monitor as Monitor
+    from workbench.engine import Run as Run
+    from workbench.engine import run as run
+    from workbench.errors import WorkbenchError as WorkbenchError
+    from workbench.evaluator import Evaluator as Evaluator
+    from workbench.experiment import Experiment as Experiment
+    from workbench.learner import Learner as Learner
+    from workbench.learner import Model as Model
+    from workbench.result import Result as Result
+    from workbench.stream import Source as Source
+    from workbench.stream import Stream as Stream
+    from workbench.transform import Transform as Transform
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `workbench --help` waits for no library.
+_HOMES = {
+    "Detector": "detector",
+    "Evaluator": "evaluator",
+    "Experiment": "experiment",
+    "Learner": "learner",
+    "Model": "learner",
+    "Monitor": "detector",
+    "Result": "result",
+    "Run": "engine",
+    "Source": "stream",
+    "Stream": "stream",
+    "Transform": "transform",
+    "WorkbenchError": "errors",
+    "run": "engine",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    return getattr(import_module(f"workbench.{_HOMES[name]}"), name)

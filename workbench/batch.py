@@ -1,0 +1,153 @@
+"""Rows in bulk, each with flags that say what a model may do with it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from workbench.arrays import Flags, Floats, Ints
+from workbench.schema import Schema
+
+PREDICT = 1
+"""Predict the row, before anything is learned from it."""
+LEARN = 2
+"""Learn the row. Without this flag its label is NaN."""
+ARRIVES = 4
+"""The row comes by for the first time. A row with PREDICT alone is a probe, and changes nothing."""
+AWAITS = 8
+"""The row will come by again, when its label is due."""
+RETURNS = 16
+"""The row comes by for the second and last time."""
+
+
+class Sparse(NamedTuple):
+    """Compressed rows: row i has the entries from `starts[i]` up to `starts[i + 1]`."""
+
+    starts: Ints
+    columns: NDArray[np.int32]
+    values: Floats
+
+    @staticmethod
+    def of(starts: ArrayLike, columns: ArrayLike, values: ArrayLike) -> Sparse:
+        return Sparse(plain(starts, np.int64), plain(columns, np.int32), plain(values, np.float64))
+
+    def take(self, rows: Ints) -> Sparse:
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = np.concatenate(([0], np.cumsum(lengths)))
+        entries = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return Sparse(starts, self.columns[entries], self.values[entries])
+
+    @staticmethod
+    def join(parts: Sequence[Sparse]) -> Sparse:
+        lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        spans = [(part, slice(part.starts[0], part.starts[-1])) for part in parts]
+        return Sparse(
+            np.cumsum(lengths),
+            np.concatenate([part.columns[span] for part, span in spans]),
+            np.concatenate([part.values[span] for part, span in spans]),
+        )
+
+
+class Rows(NamedTuple):
+    """The part of a batch that most kernels need."""
+
+    x: Floats
+    y: Floats
+    weight: Floats
+    flags: Flags
+
+
+@dataclass(slots=True, eq=False)
+class Batch:
+    """Rows in the order in which a model must take them. Never write into a batch's arrays."""
+
+    schema: Schema
+    x: Floats
+    """A row per instance. NaN is missing, and a category is its code."""
+    y: Floats
+    """A class code or a number. NaN is no label."""
+    weight: Floats
+    flags: Flags
+    position: Ints
+    """Each row's place in the stream, from 0."""
+    now: Ints
+    """The place of the newest row that has arrived; beyond `position` for a row that returns."""
+    sparse: Sparse | None = None
+    extras: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Text as objects (None is missing), and dates as seconds since 1970."""
+
+    @staticmethod
+    def of(
+        schema: Schema,
+        x: ArrayLike,
+        y: ArrayLike,
+        weight: ArrayLike | None = None,
+        sparse: Sparse | None = None,
+        extras: Mapping[str, NDArray[Any]] | None = None,
+    ) -> Batch:
+        """Newly arrived rows, each to be predicted and then, if it has a label, learned."""
+        labels = plain(y, np.float64)
+        learnable = ~np.isnan(labels)
+        if weight is None:
+            weights = np.ones(len(labels))
+        else:
+            weights = plain(weight, np.float64)
+            learnable &= weights > 0
+        flags = learnable.view(np.uint8) * np.uint8(LEARN) | np.uint8(ARRIVES | PREDICT)
+        position = np.arange(len(labels), dtype=np.int64)
+        features = plain(x, np.float64).reshape(len(labels), len(schema.features))
+        return Batch(schema, features, labels, weights, flags, position, position, sparse, extras or {})
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.x, self.y, self.weight, self.flags)
+
+    def but(self, **changes: Any) -> Batch:
+        return replace(self, **changes)
+
+    def flagged(self, flag: int) -> Ints:
+        """The indices of the rows that have a flag."""
+        return np.flatnonzero((self.flags & flag) != 0)
+
+    def slice(self, start: int, stop: int) -> Batch:
+        """A run of rows, sharing this batch's memory."""
+        if start == 0 and stop >= len(self):
+            return self
+        sparse = self.sparse and self.sparse._replace(starts=self.sparse.starts[start : stop + 1])
+        extras = {name: values[start:stop] for name, values in self.extras.items()}
+        x, y, weight, flags, position, now = (array[start:stop] for array in self._arrays())
+        return Batch(self.schema, x, y, weight, flags, position, now, sparse, extras)
+
+    def take(self, rows: Ints) -> Batch:
+        sparse = self.sparse and self.sparse.take(rows)
+        extras = {name: values[rows] for name, values in self.extras.items()}
+        x, y, weight, flags, position, now = (array.take(rows, axis=0) for array in self._arrays())
+        return Batch(self.schema, x, y, weight, flags, position, now, sparse, extras)
+
+    @staticmethod
+    def join(parts: Sequence[Batch]) -> Batch:
+        """The parts end to end, under the last one's schema."""
+        last = parts[-1]
+        if len(parts) == 1:
+            return last
+        sparse = last.sparse and Sparse.join([part.sparse for part in parts if part.sparse])
+        extras = {name: np.concatenate([part.extras[name] for part in parts]) for name in last.extras}
+        columns = zip(*(part._arrays() for part in parts), strict=True)
+        x, y, weight, flags, position, now = (np.concatenate(arrays) for arrays in columns)
+        return Batch(last.schema, x, y, weight, flags, position, now, sparse, extras)
+
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.x, self.y, self.weight, self.flags, self.position, self.now
+
+
+def plain(values: ArrayLike, dtype: type[np.generic]) -> NDArray[Any]:
+    """A writable array in row order; any other kind would compile each kernel again."""
+    array = np.ascontiguousarray(values, dtype)
+    return array if array.flags.writeable else array.copy()

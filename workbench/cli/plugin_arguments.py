@@ -1,0 +1,33 @@
+"""Plugins as they are written on the command line."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from workbench.calls import looks_like_call, parse_call
+from workbench.errors import WorkbenchError, explain
+from workbench.plugin import Plugin
+from workbench.stream import Stream
+
+PluginT = TypeVar("PluginT", bound=Plugin)
+
+
+def read_plugin(kind: type[PluginT], text: str) -> PluginT:
+    data = parse_call(text)
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        cause = explain(error)
+        named = f"{data['use']}" in cause.partition(".")[0]
+        raise WorkbenchError(cause if named else f"{data['use']}: {cause}") from None
+
+
+def read_stream(text: str, target: str | None = None) -> Stream:
+    """A plugin call, or the path of a file."""
+    is_call = looks_like_call(text) and (text.rstrip().endswith(")") or "." not in text)
+    if is_call and ("(" in text or text[0].isupper()) and not (len(text) < 255 and Path(text).exists()):
+        stream = read_plugin(Stream, text)
+    else:
+        stream = Stream.model_validate({"use": "File", "path": text})
+    return stream if target is None else stream.but(target=target)

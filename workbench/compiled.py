@@ -1,0 +1,84 @@
+"""The decorators for compiled code, and the disk cache behind them."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from workbench.folders import cache_folder
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+_OWN_IMPORT = re.compile(r"^from workbench\.([\w.]+) import", re.MULTILINE)
+_PACKAGE = Path(__file__).parent
+
+
+def kernel(function: FunctionT) -> FunctionT:
+    """Compile a function that runs without the GIL, and keep the result on disk."""
+    return _compile(function)
+
+
+def inline(function: FunctionT) -> FunctionT:
+    """Compile a small helper into its callers, which saves counting references to its arrays."""
+    return _compile(function, forceinline=True)
+
+
+def summing(function: FunctionT) -> FunctionT:
+    """An inlined helper whose sums may be reordered, so that they use vector instructions."""
+    return _compile(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _compile(function: FunctionT, **options: Any) -> FunctionT:
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    if not numba.config.DISABLE_JIT:
+        _cache_on_disk(compiled, Path(inspect.getfile(function)))
+    return cast(FunctionT, compiled)
+
+
+def _cache_on_disk(compiled: Any, source: Path) -> None:
+    # numba reads its cache folder from a global setting, once, at this call.
+    usual = numba.config.CACHE_DIR
+    # With no writable folder, or no source file, the code is compiled on each launch.
+    with suppress(RuntimeError, OSError):
+        try:
+            numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(source))
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = usual
+
+
+@cache
+def _fingerprint(source: Path) -> str:
+    """A hash of a file and those it takes code from; numba alone misses edits to the latter."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(_with_imports(source, set())):
+        digest.update(_text(path).encode())
+    return digest.hexdigest()[:16]
+
+
+def _with_imports(source: Path, found: set[Path]) -> set[Path]:
+    found.add(source)
+    modules = _OWN_IMPORT.findall(_text(source))
+    if "compiled" in modules:
+        for module in modules:
+            path = _module_path(module)
+            if path not in found and path.is_file():
+                _with_imports(path, found)
+    return found
+
+
+def _module_path(module: str) -> Path:
+    path = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+    # In a checkout without links, plugins/ lies beside the package.
+    return path if path.is_file() else _PACKAGE.parent / path.relative_to(_PACKAGE)
+
+
+@cache
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")

@@ -1,0 +1,234 @@
+"""The run engine behind Python, the command line, the window and studies."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple, Self
+
+from workbench.arrays import Floats
+from workbench.errors import WorkbenchError, explain
+from workbench.evaluator import Evaluator, Plan
+from workbench.experiment import GENERATED_INSTANCES, Experiment
+from workbench.learner import Learner, Model
+from workbench.randomness import derive_seed
+from workbench.result import Costs, LearnerResult, Result, RunState
+from workbench.schema import Schema
+from workbench.scoring.marking import Marker
+from workbench.scoring.scoreboard import Scoreboard
+from workbench.state import Stateful
+from workbench.stream import Stream
+from workbench.track import Track
+
+BATCH_SECONDS = 0.02
+MAX_BATCH_ROWS = 16_384
+_MAX_BATCH_VOTES = 2**20
+
+ModelStarter = Callable[[Learner, Schema, int], Model]
+
+
+class Report(NamedTuple):
+    """What happened in one batch."""
+
+    plans: list[Plan]
+    """By fold."""
+    votes: list[list[Floats] | None]
+    """By learner and fold; None for a learner that has failed."""
+
+
+class Progress(Stateful):
+    """All that a run has learned and scored; with the stream's position, enough to go on from."""
+
+    def __init__(self, experiment: Experiment, schema: Schema, start_model: ModelStarter) -> None:
+        evaluator, seed = experiment.evaluator, experiment.seed
+        self.schedule = evaluator.start(schema, derive_seed(seed, "evaluator"))
+        self.schema = self.schedule.schema
+        folds = self.schedule.folds
+        self.marker = Marker(folds, evaluator.every)
+        self.baseline = Scoreboard(schema.task, evaluator, folds)
+        self.tracks = [
+            Track(name, title, Scoreboard(schema.task, evaluator, folds))
+            for name, title in zip(experiment.names(), experiment.names(readable=True), strict=True)
+        ]
+
+        def start_folds(learner: Learner) -> list[Model]:
+            # The seed ignores a learner's place in the list, so adding one changes no other.
+            seeds = [derive_seed(seed, "learner", fold) for fold in range(folds)]
+            return [start_model(learner, self.schema, fold_seed) for fold_seed in seeds]
+
+        for track, learner in zip(self.tracks, experiment.learners, strict=True):
+            track.start(partial(start_folds, learner))
+
+    def step(self, plans: list[Plan]) -> Report:
+        self.schema = plans[0].batch.schema
+        marking = self.marker.mark(plans)
+        self.baseline.add_baseline(marking, self.schema.outputs)
+        return Report(plans, [track.step(plans, marking) for track in self.tracks])
+
+
+class Run:
+    """An experiment under way. Iterating gives the result so far after each batch.
+
+    Batches take about 20 ms, so whoever drives it can pause or stop between them.
+    """
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        *,
+        batch_size: int | None = None,
+        start_model: ModelStarter = lambda learner, schema, seed: learner.build(schema, seed),
+    ) -> None:
+        if batch_size is not None and batch_size < 1:
+            raise WorkbenchError("The batch size must be at least 1.")
+        self.experiment = experiment
+        self.listeners: list[Callable[[Report], None]] = []
+        """Called after each batch, on the thread that drives the run."""
+        self.state: RunState = "running"
+        self.error: str | None = None
+        self.seconds = 0.0
+        self._fixed_size = batch_size
+        self._size = 16
+        self.source = experiment.stream.start(experiment.seed)
+        self.limit = experiment.instances or (GENERATED_INSTANCES if self.source.endless else None)
+        try:
+            self.progress = Progress(experiment, self.source.schema, start_model)
+        except BaseException:
+            self.source.close()
+            raise
+
+    @property
+    def instances(self) -> int:
+        return self.progress.marker.instances
+
+    def advance(self, at_most: int | None = None) -> bool:
+        """Run one batch, of at most so many rows. Returns whether there may be more."""
+        if self.state != "running":
+            return False
+        started = time.perf_counter()
+        try:
+            self._run_batch(at_most)
+        except Exception as error:
+            self._end("failed", explain(error))
+        self.seconds += time.perf_counter() - started
+        return self.state == "running"
+
+    def stop(self) -> None:
+        """End the run, if it has not ended, and keep what it has."""
+        self._end("stopped")
+
+    def result(self) -> Result:
+        """The result so far. It never changes, so it can go to another thread."""
+        final, drifts = self.state != "running", self.source.drifts
+        known = [length for length in (self.limit, self.source.length) if length is not None]
+        baseline = self.progress.baseline.scores(final)
+        return Result(
+            experiment=self.experiment,
+            schema=self.progress.schema,
+            state=self.state,
+            error=self.error,
+            instances=self.instances,
+            expected_instances=max(min(known), self.instances) if known else None,
+            scored=self.progress.marker.scored // self.progress.schedule.folds,
+            seconds=self.seconds,
+            drifts=drifts and tuple(d for d in drifts if d.at - d.width // 2 < self.instances),
+            learners=tuple(track.result(final) for track in self.progress.tracks),
+            baseline=LearnerResult("NoChange", "No change", baseline, (), Costs.none()),
+            status=self.source.status(),
+        )
+
+    def __iter__(self) -> Iterator[Result]:
+        with self:
+            while self.advance():
+                yield self.result()
+        yield self.result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def _run_batch(self, at_most: int | None) -> None:
+        if all(track.error for track in self.progress.tracks):
+            return self._end_without_learners()
+        size = self._fixed_size or self._size
+        remaining = self.limit and self.limit - self.instances
+        batch = self.source.read(min(size, at_most or size, remaining or size))
+        if batch is None:
+            if not self.instances:
+                raise WorkbenchError(f"{self.experiment.stream.label(True)} has no rows.")
+            return self._end("finished")
+        if not len(batch):
+            return None
+        started = time.perf_counter()
+        report = self.progress.step(self.progress.schedule.plan(batch))
+        self._resize(len(batch), time.perf_counter() - started)
+        for listener in self.listeners:
+            listener(report)
+        if all(track.error for track in self.progress.tracks):
+            self._end_without_learners()
+        elif self.instances == self.limit:
+            self._end("finished")
+        return None
+
+    def _resize(self, rows: int, seconds: float) -> None:
+        fitting = int(rows * BATCH_SECONDS / max(seconds, 1e-6))
+        if seconds < BATCH_SECONDS and rows < self._size:
+            return  # A short read is mostly overhead, and says little about the rate.
+        most = min(MAX_BATCH_ROWS, _MAX_BATCH_VOTES // self.progress.schema.outputs)
+        # Halving at most, and a floor, keep one slow batch or a fixed cost from starving the rest.
+        floor = max(self._size // 2, 1 if seconds > 5 * BATCH_SECONDS else min(self._size, 64))
+        self._size = max(floor, min(fitting, 32 * self._size, most))
+
+    def _end_without_learners(self) -> None:
+        self._end("failed", "\n".join(f"{t.name}: {t.error}" for t in self.progress.tracks))
+
+    def _end(self, state: RunState, error: str | None = None) -> None:
+        if self.state != "running":
+            return
+        self.state, self.error = state, error
+        self.source.close()
+        for track in self.progress.tracks:
+            for model in track.models:
+                model.close()
+
+
+def run(
+    stream: Stream | Experiment,
+    learners: Sequence[Learner] | Learner = (),
+    evaluator: Evaluator | None = None,
+    *,
+    instances: int | None = None,
+    seed: int | None = None,
+    batch_size: int | None = None,
+) -> Result:
+    """Run learners over a stream, or run an experiment, to the end.
+
+    If a learner fails, the others go on and a warning says why. If the stream or every learner
+    fails, a WorkbenchError is raised, and its `result` holds what was computed.
+    """
+    given = {
+        "learners": [learners] if isinstance(learners, Learner) else list(learners) or None,
+        "evaluator": evaluator,
+        "instances": instances,
+        "seed": seed,
+    }
+    changes = {name: value for name, value in given.items() if value is not None}
+    if isinstance(stream, Experiment):
+        experiment = stream.but(**changes)
+    else:
+        experiment = Experiment.model_validate({"stream": stream, **changes})
+    with Run(experiment, batch_size=batch_size) as running:
+        while running.advance():
+            pass
+    result = running.result()
+    if result.error:
+        failure = WorkbenchError(result.error)
+        failure.result = result
+        raise failure
+    for name, error in result.errors.items():
+        warnings.warn(f"{name} failed. {error}", RuntimeWarning, stacklevel=2)
+    return result

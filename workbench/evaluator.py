@@ -1,0 +1,60 @@
+"""Evaluators: schedules that say when each row is predicted and learned."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from workbench.arrays import Flags, Floats
+from workbench.batch import LEARN, Batch
+from workbench.plugin import MAX_INSTANCES, Kind, Plugin
+from workbench.schema import Schema
+from workbench.state import Stateful
+
+
+class Plan(NamedTuple):
+    """What models are given, and beside it the labels that only the scorer sees."""
+
+    batch: Batch
+    truth: Floats
+
+    @staticmethod
+    def of(batch: Batch, flags: Flags) -> Plan:
+        """Rows with new flags. Labels that are not to be learned are hidden, so none can leak."""
+        learned = (flags & LEARN) != 0
+        labels = batch.y if learned.all() else np.where(learned, batch.y, np.nan)
+        return Plan(batch.but(y=labels, flags=flags), batch.y)
+
+
+class Schedule(Stateful, ABC):
+    """An evaluator's state."""
+
+    def __init__(self, schema: Schema, folds: int = 1) -> None:
+        self.schema = schema
+        """The schema that learners are started with."""
+        self.folds = folds
+        """How many copies of each learner are run."""
+
+    @abstractmethod
+    def plan(self, batch: Batch) -> list[Plan]:
+        """A plan for each fold. It may take PREDICT and LEARN away from a row, never add them."""
+
+
+class Evaluator(Plugin):
+    kind: ClassVar[Kind] = "evaluators"
+
+    window: int = Field(1000, ge=1, le=1_000_000)
+    """The number of latest scored rows behind each point of a windowed curve."""
+
+    fading: float | None = Field(None, ge=0.01, lt=1)
+    """If set, replaces the window: each scored row multiplies the weight of older ones by this."""
+
+    every: int | None = Field(None, ge=1, le=MAX_INSTANCES)
+    """Rows between the points of a curve. If empty, they go from 1 to 1,000 apart as the run goes on."""
+
+    @abstractmethod
+    def start(self, schema: Schema, seed: int = 1) -> Schedule:
+        """A schedule at the start of a stream."""

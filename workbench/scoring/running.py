@@ -1,0 +1,138 @@
+"""Running totals, each kept twice: over recent rows, and over all."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.arrays import Floats, Ints, padded
+from workbench.compiled import inline, kernel
+
+RECENT, OVERALL = 0, 1
+Cells = NDArray[np.uint32]
+
+_LARGEST_GAIN = 1e100
+
+
+class Tally(NamedTuple):
+    """The weight of rows in each of a set of cells."""
+
+    fading: float
+    """0 for a sliding window."""
+    entered: Floats
+    other: Floats
+    """What has left the window; or, with fading, the faded weights times the gain."""
+    ring_cells: Cells
+    ring_weights: Floats
+    cursor: Ints
+    gain: Floats
+    """New rows are scaled up by this, which fades the old ones without touching them."""
+
+    @staticmethod
+    def new(cells: int, window: int, fading: float) -> Tally:
+        ring = 1 if fading else window
+        totals = np.zeros(cells), np.zeros(cells)
+        rings = np.zeros(ring, np.uint32), np.zeros(ring)
+        return Tally(fading, *totals, *rings, np.zeros(1, np.int64), np.ones(1))
+
+    def widened(self, cells: int) -> Tally:
+        return self._replace(entered=padded(self.entered, cells), other=padded(self.other, cells))
+
+    def mapped(self, destination: Ints) -> Tally:
+        """A copy, as if each row had gone to the cell `destination[its cell]`."""
+        cells = len(self.entered)
+        return Tally(
+            self.fading,
+            np.bincount(destination, self.entered, cells).astype(np.float64),
+            np.bincount(destination, self.other, cells).astype(np.float64),
+            destination[self.ring_cells].astype(np.uint32),
+            self.ring_weights.copy(),
+            self.cursor.copy(),
+            self.gain.copy(),
+        )
+
+
+@inline
+def add_to_tally(tally: Tally, cells: Cells, weight: Floats, start: int, stop: int) -> None:
+    entered, other = tally.entered, tally.other
+    if tally.fading:
+        for row in range(start, stop):
+            if tally.gain[0] > _LARGEST_GAIN:
+                for cell in range(len(other)):
+                    other[cell] /= tally.gain[0]
+                tally.gain[0] = 1.0
+            tally.gain[0] /= tally.fading
+            entered[cells[row]] += weight[row]
+            other[cells[row]] += weight[row] * tally.gain[0]
+        return
+    cursor = tally.cursor[0]
+    for row in range(start, stop):
+        entered[cells[row]] += weight[row]
+        other[tally.ring_cells[cursor]] += tally.ring_weights[cursor]
+        tally.ring_cells[cursor], tally.ring_weights[cursor] = cells[row], weight[row]
+        cursor = cursor + 1 if cursor + 1 < len(tally.ring_cells) else 0
+    tally.cursor[0] = cursor
+
+
+@inline
+def read_tally(tally: Tally, totals: Floats) -> None:
+    """Fill `totals[RECENT]` and `totals[OVERALL]`."""
+    for cell in range(len(tally.entered)):
+        totals[OVERALL, cell] = tally.entered[cell]
+    if tally.fading:
+        for cell in range(len(tally.entered)):
+            totals[RECENT, cell] = tally.other[cell] / tally.gain[0]
+    else:
+        for cell in range(len(tally.entered)):
+            totals[RECENT, cell] = tally.entered[cell] - tally.other[cell]
+
+
+class Sums(NamedTuple):
+    """The sums of a few numbers per row.
+
+    A window's sum is the tail of the ring's last lap plus the head of this one. Nothing is ever
+    subtracted, so one huge error leaves no trace once it is out of the window.
+    """
+
+    fading: float
+    totals: Floats
+    ring: Floats
+    """A row per term: before the cursor this lap's values, from it on the last lap's tail sums."""
+    cursor: Ints
+
+    @staticmethod
+    def new(terms: int, window: int, fading: float) -> Sums:
+        ring = np.zeros((terms, 1 if fading else window))
+        return Sums(fading, np.zeros((2, terms)), ring, np.zeros(1, np.int64))
+
+
+@kernel
+def add_to_sums(sums: Sums, terms: Floats, marks: Ints, points: Floats, first: int) -> None:
+    """Add `terms`, a row per term, and note the sums at each mark from column `first` of `points`."""
+    cursor = sums.cursor[0]
+    for term in range(len(terms)):
+        ring, values = sums.ring[term], terms[term]
+        recent, overall = sums.totals[RECENT, term], sums.totals[OVERALL, term]
+        cursor, start = sums.cursor[0], 0
+        for mark in range(len(marks)):
+            for row in range(start, marks[mark]):
+                overall += values[row]
+                if sums.fading:
+                    recent = recent * sums.fading + values[row]
+                    continue
+                recent += values[row]
+                ring[cursor] = values[row]
+                cursor += 1
+                if cursor == len(ring):
+                    tail = 0.0
+                    for slot in range(len(ring) - 1, -1, -1):
+                        tail += ring[slot]
+                        ring[slot] = tail
+                    cursor, recent = 0, 0.0
+            start = marks[mark]
+            points[mark, RECENT, first + term] = recent + ring[cursor]
+            points[mark, OVERALL, first + term] = overall
+        sums.totals[RECENT, term], sums.totals[OVERALL, term] = recent, overall
+    sums.cursor[0] = cursor

@@ -1,0 +1,106 @@
+"""One learner's scores: gathered during a run, and read at any time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workbench.arrays import Floats, padded
+from workbench.evaluator import Evaluator
+from workbench.schema import Task
+from workbench.scoring.classification import ClassificationScorer
+from workbench.scoring.curve import Curve, Points
+from workbench.scoring.marking import Marking
+from workbench.scoring.metrics import METRICS, Metric
+from workbench.scoring.regression import RegressionScorer
+from workbench.scoring.scorer import Scorer
+from workbench.state import Stateful
+
+_SCORERS: dict[Task, type[ClassificationScorer] | type[RegressionScorer]] = {
+    "classification": ClassificationScorer,
+    "regression": RegressionScorer,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A learner's scores at one moment. With several folds, figures are means over them."""
+
+    earlier: Points
+    latest: Points
+    """One point at the newest row; none before the first."""
+    confusion: Floats | None
+    """Weights by true class (rows) and predicted class, over the whole run."""
+
+    @cached_property
+    def points(self) -> Points:
+        before = np.searchsorted(self.earlier.instances, self.latest.instances[:1]).sum()
+        earlier = self.earlier.part(slice(before))
+        return Points(
+            np.concatenate([earlier.instances, self.latest.instances]),
+            np.concatenate([earlier.times, self.latest.times]),
+            np.concatenate([earlier.statistics, self.latest.statistics]),
+        )
+
+    def value(self, metric: Metric, overall: bool = True) -> float:
+        if not len(self.latest.instances):
+            return np.nan
+        return float(_fold_mean(self.latest.values(metric, overall))[0])
+
+    def curve(self, metric: Metric, overall: bool = False) -> Floats:
+        """The metric at each of `points.instances`."""
+        if not len(self.latest.instances):
+            return np.zeros(0)
+        return _fold_mean(self.points.values(metric, overall))
+
+    def spread(self, metric: Metric, overall: bool = False) -> Floats | None:
+        """The curve's standard deviation over the folds, or None if there is only one."""
+        if self.latest.statistics.shape[1] == 1 or not len(self.latest.instances):
+            return None
+        return np.asarray(self.points.values(metric, overall).std(axis=1, ddof=1))
+
+
+class Scoreboard(Stateful):
+    def __init__(self, task: Task, evaluator: Evaluator, folds: int) -> None:
+        self.task = task
+        self.scorers: list[Scorer] = [
+            _SCORERS[task](evaluator.window, evaluator.fading or 0.0) for _ in range(folds)
+        ]
+        self.curve = Curve(folds)
+        self.latest = self.curve.points()
+
+    def add(self, marking: Marking, votes: list[Floats]) -> None:
+        folds = zip(self.scorers, marking.rows, marking.chosen, votes, strict=True)
+        self._record(marking, [scorer.add(rows, _at(fold, at)) for scorer, rows, at, fold in folds])
+
+    def add_baseline(self, marking: Marking, outputs: int) -> None:
+        folds = zip(self.scorers, marking.rows, strict=True)
+        self._record(marking, [scorer.add_baseline(rows, outputs) for scorer, rows in folds])
+
+    def scores(self, final: bool) -> Scores:
+        latest = self.latest
+        if final and len(latest.instances):
+            latest = latest._replace(statistics=latest.statistics.copy())
+            for scorer, statistics in zip(self.scorers, latest.statistics[0], strict=True):
+                scorer.refine(statistics)
+        matrices = [matrix for scorer in self.scorers if (matrix := scorer.confusion()) is not None]
+        confusion = sum(matrices[1:], matrices[0]) / len(matrices) if matrices else None
+        earlier = self.curve.points()
+        statistics = padded(earlier.statistics, latest.statistics.shape[3], axis=3)
+        return Scores(earlier._replace(statistics=statistics), latest, confusion)
+
+    def _record(self, marking: Marking, by_fold: list[Floats]) -> None:
+        points = Points(marking.instances, marking.times, np.stack(by_fold, axis=1))
+        self.curve.extend(points.part(slice(-1)), METRICS[self.task][0])
+        self.latest = points.part(slice(-1, None))
+
+
+def _at(votes: Floats, rows: np.ndarray | slice) -> Floats:
+    return votes if isinstance(rows, slice) else votes.take(rows, axis=0)
+
+
+def _fold_mean(values: Floats) -> Floats:
+    if values.shape[1] == 1:
+        return values[:, 0]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis=1) / (~np.isnan(values)).sum(axis=1))

@@ -1,0 +1,88 @@
+"""Streams: where rows come from."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from workbench.batch import Batch
+from workbench.events import Drift
+from workbench.plugin import Kind, Plugin
+from workbench.schema import Schema
+
+
+class Source:
+    """An open stream.
+
+    It makes rows in blocks of its own choosing, and readers get slices of those. So neither the
+    rows nor the point at which a new class enters the schema depends on how many are asked for.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        blocks: Iterable[Batch],
+        *,
+        length: int | None = None,
+        endless: bool = False,
+        drifts: Sequence[Drift] | None = None,
+    ) -> None:
+        self.schema = schema
+        """Covers every row read so far."""
+        self.length = length
+        """The number of rows or an estimate of it, for progress bars only."""
+        self.endless = endless
+        """Whether it is a generator, which never ends and never waits."""
+        self.drifts = None if drifts is None else tuple(drifts)
+        """The true drifts, or None if they are not known."""
+        self.position = 0
+        self._blocks = iter(blocks)
+        self._block: Batch | None = None
+        self._used = 0
+
+    def read(self, count: int) -> Batch | None:
+        """At most `count` rows; none while a live source is quiet; None at the end."""
+        if self._block is None or self._used == len(self._block):
+            self._block = None  # Free it before the next is made.
+            block = next(self._blocks, None)
+            if block is None:
+                return None
+            position = np.arange(self.position, self.position + len(block), dtype=np.int64)
+            self._block, self._used = block.but(position=position, now=position), 0
+            self.schema = block.schema
+        batch = self._block.slice(self._used, self._used + count)
+        self._used += len(batch)
+        self.position += len(batch)
+        return batch
+
+    def batches(self, limit: int | None = None) -> Iterator[Batch]:
+        """The remaining blocks, up to `limit` rows in all."""
+        end = None if limit is None else self.position + limit
+        while self.position != end:
+            batch = self.read(2**62 if end is None else end - self.position)
+            if batch is None:
+                return
+            yield batch
+
+    def status(self) -> dict[str, str | int]:
+        """What is worth showing while it runs, such as a live source's lag."""
+        return {}
+
+    def close(self) -> None:
+        if close := getattr(self._blocks, "close", None):
+            close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class Stream(Plugin):
+    kind: ClassVar[Kind] = "streams"
+
+    @abstractmethod
+    def start(self, seed: int = 1) -> Source:
+        """Open the stream at its first row."""

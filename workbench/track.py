@@ -1,0 +1,71 @@
+"""One learner's way through a run: its models, scores, events and costs."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.errors import explain
+from workbench.evaluator import Plan
+from workbench.events import Event
+from workbench.learner import Model
+from workbench.result import Costs, LearnerResult
+from workbench.scoring.marking import Marking
+from workbench.scoring.scoreboard import Scoreboard
+from workbench.state import Stateful
+
+MAX_EVENTS = 200_000
+_MAX_COST_POINTS = 1_000
+
+
+class Track(Stateful):
+    def __init__(self, name: str, title: str, scoreboard: Scoreboard) -> None:
+        self.name, self.title, self.scoreboard = name, title, scoreboard
+        self.models: list[Model] = []
+        """One for each fold."""
+        self.events: tuple[Event, ...] = ()
+        self.error: str | None = None
+        self.seconds = 0.0
+        self.costs = np.zeros((0, 3))
+
+    def start(self, start_models: Callable[[], list[Model]]) -> None:
+        try:
+            self.models = start_models()
+        except Exception as error:
+            self.error = explain(error)
+
+    def step(self, plans: list[Plan], marking: Marking) -> list[Floats] | None:
+        """Each fold's predictions, or None if the learner has failed."""
+        if self.error:
+            return None
+        started = time.perf_counter()
+        try:
+            votes = [model.step(plan.batch) for model, plan in zip(self.models, plans, strict=True)]
+            self.seconds += time.perf_counter() - started
+            self._gather_events()
+            self._note_costs(int(marking.instances[-1]))
+        except Exception as error:
+            self.error = explain(error)
+            return None
+        self.scoreboard.add(marking, votes)
+        return votes
+
+    def result(self, final: bool) -> LearnerResult:
+        scores = self.scoreboard.scores(final)
+        model = self.models[0] if final and self.models and not self.error else None
+        costs = Costs(*self.costs.T)
+        return LearnerResult(self.name, self.title, scores, self.events, costs, self.error, model)
+
+    def _gather_events(self) -> None:
+        # The first fold speaks for all, so that a lane shows one model's story.
+        events, *_ = [model.take_events() for model in self.models]
+        if events:
+            self.events = (*self.events, *sorted(events))[-MAX_EVENTS:]
+
+    def _note_costs(self, instances: int) -> None:
+        earlier = self.costs[1::2] if len(self.costs) >= _MAX_COST_POINTS else self.costs
+        # The newest point is overwritten until it is far enough on, so points stay evenly spread.
+        if len(earlier) > 1 and earlier[-1, 0] - earlier[-2, 0] < instances / _MAX_COST_POINTS:
+            earlier = earlier[:-1]
+        self.costs = np.vstack([earlier, (instances, self.seconds, self.models[0].size())])

@@ -1,0 +1,53 @@
+"""Copies of a model's insides, as plain data that any thread or process may keep."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from workbench.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class TreeView:
+    """A tree as flat lists, a node per index. A parent comes before its children."""
+
+    parent: Ints
+    """-1 for the root."""
+    test: list[str]
+    """The feature that a node splits on; empty for a leaf."""
+    branch: list[str]
+    """The outcome of the parent's test that leads here, such as "≤ 0.5"."""
+    weight: Floats
+    prediction: Floats
+    """A row per node: class shares, or the mean."""
+
+
+@dataclass(frozen=True)
+class WeightsView:
+    inputs: list[str]
+    outputs: list[str]
+    weights: Floats
+    """A row per output."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A detector's own statistic, and the levels at which it acts."""
+
+    name: str
+    value: float
+    thresholds: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelView:
+    """What a model can show. It leaves out what it does not have."""
+
+    tree: TreeView | None = None
+    weights: WeightsView | None = None
+    importance: dict[str, float] = field(default_factory=dict)
+    """Each feature's share, summing to 1."""
+    readings: dict[str, Reading] = field(default_factory=dict)
+    """By event source."""
+    members: tuple[str, ...] = ()
+    """An ensemble's members. `tree` and `weights` are those of the member that was asked for."""

@@ -1,0 +1,48 @@
+"""Writing files so that nothing is lost and text stays text."""
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$|$)")
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` only if the block succeeds."""
+    if Path(path).is_dir():
+        raise WorkbenchError(f"Cannot write {path}: it is a folder.")
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # A pipe or device must be written to, never replaced.
+        return
+    target = Path(path).resolve()
+    scratch = target.with_name(f".{uuid.uuid4().hex[:8]}{''.join(target.suffixes[-2:])}")
+    try:
+        scratch.touch()
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        if error.filename not in (None, str(scratch)):
+            raise
+        cause = error.strerror or error
+        if not target.parent.is_dir():
+            cause = f"there is no folder {target.parent}"
+        raise WorkbenchError(f"Cannot write {path}: {cause}.") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def spreadsheet_text(text: str) -> str:
+    """The text, with a leading quote if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
