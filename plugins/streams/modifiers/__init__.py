@@ -1,0 +1,1 @@
+"""Streams that change or combine other streams."""

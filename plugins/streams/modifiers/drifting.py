@@ -1,0 +1,66 @@
+from contextlib import ExitStack
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from workbench.events import Drift
+from workbench.plugin import MAX_INSTANCES
+from workbench.plugins.streams.generators.sea import SEA
+from workbench.plugins.streams.modifiers.succession import Concept, Succession
+from workbench.plugins.streams.modifiers.transition import check_positions
+from workbench.randomness import derive_seed
+from workbench.stream import Source, Stream
+
+MAX_CONCEPTS = 1000
+
+
+class Drifting(Stream):
+    """Changes from one concept to the next at known positions, abruptly or gradually.
+
+    The concepts are any streams with the same columns. One that is listed again goes on from where it
+    stopped, so no row is shown twice. If one runs out early, the next takes over there, and the true
+    drift is reported there.
+    """
+
+    title = "Drifting concepts"
+    group = "Drift"
+    compiled = True
+
+    concepts: tuple[Stream, ...] = Field(
+        (SEA(function=1), SEA(function=4)), min_length=1, max_length=MAX_CONCEPTS
+    )
+    """The streams, in order. List one again to make it recur."""
+
+    at: tuple[Annotated[int, Field(ge=1, le=MAX_INSTANCES)], ...] = Field((50_000,), max_length=MAX_CONCEPTS)
+    """For each change, the number of rows before it, or before its middle if it is gradual."""
+
+    width: int = Field(0, ge=0, le=MAX_INSTANCES)
+    """The rows over which the new concept's share rises evenly from none to all. 0 is abrupt."""
+
+    @model_validator(mode="after")
+    def _check_timeline(self) -> Self:
+        if len(self.at) != len(self.concepts) - 1:
+            raise ValueError(
+                f'"at" needs a position for each change of concept: {len(self.concepts) - 1}, '
+                f"not {len(self.at)}."
+            )
+        check_positions(self.at, self.width)
+        return self
+
+    def label(self, readable: bool = False) -> str:
+        names = {concept.label(readable) for concept in self.concepts}
+        return f"{names.pop()} with drift" if readable and len(names) == 1 else super().label(readable)
+
+    def start(self, seed: int = 1) -> Source:
+        with ExitStack() as opened:
+            concepts: list[Concept] = []
+            for index, stream in enumerate(self.concepts):
+                first = self.concepts.index(stream)
+                if first < index:
+                    concepts.append(concepts[first])
+                else:
+                    source = stream.start(derive_seed(seed, "concept", index))
+                    concepts.append(Concept(opened.enter_context(source)))
+            succession = Succession(concepts, [Drift(at, self.width) for at in self.at], seed)
+            opened.pop_all()
+        return succession
