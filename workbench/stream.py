@@ -82,7 +82,13 @@ class Source:
 
 class Stream(Plugin):
     kind: ClassVar[Kind] = "streams"
+    live: ClassVar[bool] = False
+    """Whether its rows come as they happen, so that opening it may wait, or use them up."""
 
     @abstractmethod
     def start(self, seed: int = 1) -> Source:
         """Open the stream at its first row."""
+
+    def is_repeatable(self) -> bool:
+        """Whether it can be opened again, at any time, with no effect on anything."""
+        return not any(part.live for part in (self, *self.parts()) if isinstance(part, Stream))

@@ -1,0 +1,96 @@
+"""Running MOA and River with every advantage: rows in memory, warm, and their best of several passes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+from workbench.folders import cache_folder
+
+JAVA_SOURCES = Path(__file__).parent / "java"
+DATA = Path(os.environ.get("WORKBENCH_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
+
+
+class Timing(NamedTuple):
+    rate: float
+    """Rows per second."""
+    score: float
+    """Accuracy, or mean absolute error."""
+
+
+def moa_jar():
+    """MOA_JAR, or else the jar inside the capymoa wheel, which is downloaded once."""
+    jar = Path(os.environ.get("MOA_JAR", cache_folder() / "moa.jar"))
+    if not jar.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder]
+            subprocess.run([*pip, "capymoa==0.15.1"], check=True)
+            with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
+                jar.parent.mkdir(parents=True, exist_ok=True)
+                jar.write_bytes(wheel.read("capymoa/jar/moa.jar"))
+    return jar
+
+
+def run_java(program, *arguments):
+    """Run java/PROGRAM.java against MOA. Returns the words of each line that starts with RESULT."""
+    command = ["java", "-Xmx8g", "-cp", moa_jar(), JAVA_SOURCES / f"{program}.java", *arguments]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    return [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("RESULT ")]
+
+
+def time_moa(arff, *learners, seconds=2.0):
+    """A Timing for each of MOA's learners, such as "meta.OzaBag -s 10". The class is the last column."""
+    return [Timing(*map(float, words)) for words in run_java("LearnerRace", arff, seconds, *learners)]
+
+
+def time_river(make_model, frame, seconds=2.0):
+    """River on a DataFrame whose last column is the target.
+
+    A pass that outlasts `seconds` is cut short, which flatters River: its models are still small.
+    """
+    features = frame.iloc[:, :-1].to_dict("records")
+    if frame.isna().any(axis=None):
+        features = [{name: value for name, value in row.items() if value == value} for row in features]
+    rows = list(zip(features, frame.iloc[:, -1].tolist(), strict=True))
+    best, deadline = Timing(0.0, 0.0), time.perf_counter() + seconds
+    while time.perf_counter() < deadline:
+        model, predictions, started = make_model(), [], time.perf_counter()
+        for start in range(0, len(rows), 200):
+            for x, y in rows[start : start + 200]:
+                predictions.append(model.predict_one(x))
+                model.learn_one(x, y)
+            if time.perf_counter() - started > seconds:
+                break
+        rate = len(predictions) / (time.perf_counter() - started)
+        pairs = list(zip(predictions, frame.iloc[:, -1], strict=False))
+        if frame.iloc[:, -1].dtype.kind == "f":
+            score = sum(abs((predicted or 0) - y) for predicted, y in pairs)
+        else:
+            score = sum(predicted == y for predicted, y in pairs)
+        best = max(best, Timing(rate, score / len(pairs)))
+    return best
+
+
+def best_seconds(work, seconds=1.0):
+    """The shortest time that `work` takes, after one call to warm it."""
+    work()
+    times, deadline = [], time.perf_counter() + seconds
+    while not times or time.perf_counter() < deadline:
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def print_table(header, rows):
+    """A Markdown table, printed a row at a time as they are measured."""
+    print("| " + " | ".join(header) + " |\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

@@ -1,0 +1,84 @@
+"""A run's curves, events and predictions as CSV files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from workbench.arrays import Floats
+from workbench.batch import PREDICT
+from workbench.engine import Report
+from workbench.result import Result
+from workbench.schema import Schema
+from workbench.writing import replacing, spreadsheet_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def write_curves(result: Result, path: str | Path) -> None:
+    write_frame(result.curves, path)
+
+
+def write_events(result: Result, path: str | Path) -> None:
+    write_frame(result.events, path)
+
+
+def write_frame(frame: "pd.DataFrame", path: str | Path) -> None:
+    """A table as CSV, with no cell that a spreadsheet would run as a formula."""
+    safe = frame.rename(columns=spreadsheet_text)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(lambda cell: spreadsheet_text(cell) if isinstance(cell, str) else cell)
+    with replacing(path) as scratch:
+        safe.to_csv(scratch, index=False)
+
+
+class PredictionWriter:
+    """A run listener that writes a line per predicted row: instance, actual, and each learner's say."""
+
+    def __init__(self, file: BinaryIO, names: Sequence[str]) -> None:
+        self._file, self._names = file, names
+        self._header = True
+
+    def __call__(self, report: Report) -> None:
+        for fold, (batch, truth) in enumerate(report.plans):
+            rows = batch.flagged(PREDICT)
+            columns = [("instance", pa.array(batch.position[rows] + 1))]
+            if len(report.plans) > 1:
+                columns.append(("fold", pa.array(np.full(len(rows), fold + 1))))
+            columns.append(("actual", _labels(truth[rows], batch.schema)))
+            for name, votes in zip(self._names, report.votes, strict=True):
+                said = votes[fold][rows] if votes else np.full((len(rows), 1), np.nan)
+                columns += _prediction_columns(name, said, batch.schema)
+            table = pa.table([cells for _, cells in columns], [spreadsheet_text(name) for name, _ in columns])
+            pyarrow.csv.write_csv(table, self._file, pyarrow.csv.WriteOptions(include_header=self._header))
+            self._header = False
+
+
+@contextmanager
+def writing_predictions(path: str | Path, names: Sequence[str]) -> Iterator[PredictionWriter]:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        yield PredictionWriter(file, names)
+
+
+def _prediction_columns(name: str, votes: Floats, schema: Schema) -> list[tuple[str, pa.Array]]:
+    if schema.task == "regression":
+        return [(name, _labels(votes[:, 0], schema))]
+    confidence = votes.max(axis=1)
+    predicted = np.where(np.isnan(confidence), np.nan, votes.argmax(axis=1))
+    return [(name, _labels(predicted, schema)), (f"{name} confidence", _numbers(confidence))]
+
+
+def _labels(values: Floats, schema: Schema) -> pa.Array:
+    if schema.task == "regression":
+        return _numbers(values)
+    names = pa.array([spreadsheet_text(name) for name in schema.classes], pa.string())
+    return names.take(_numbers(values).cast(pa.int32()))
+
+
+def _numbers(values: Floats) -> pa.Array:
+    return pa.array(values, mask=np.isnan(values))

@@ -1,0 +1,77 @@
+"""What all exported figures share: their look, their sizes, and saving them."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from workbench.errors import WorkbenchError
+from workbench.figures.palette import learner_colour
+from workbench.writing import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "svg", "pdf")
+
+PaperSize = Literal["one-column", "two-column", "slide"]
+WIDTHS: dict[PaperSize, float] = {"one-column": 3.4, "two-column": 7.0, "slide": 10.0}
+"""In inches."""
+
+_FONT_SIZES: dict[PaperSize, float] = {"one-column": 7.0, "two-column": 8.5, "slide": 12.0}
+_DASHES = ("-", (0, (4, 1.2)), (0, (5, 1, 1, 1)), (0, (2, 1)), (0, (8, 1.5)), (0, (4, 1, 1, 1, 1, 1)))
+_GREYS = ("#000000", "#777777", "#333333", "#999999")
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "pdf.fonttype": 42,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+}
+# matplotlib's settings are global, and the window exports from more than one thread.
+_STYLE_LOCK = threading.RLock()
+
+
+@contextmanager
+def paper_style(size: PaperSize = "two-column") -> Iterator[None]:
+    """Build figures inside this. Among other things it keeps a $ in a name from being read as maths."""
+    import matplotlib
+
+    with _STYLE_LOCK, matplotlib.rc_context({**_STYLE, "font.size": _FONT_SIZES[size]}):
+        yield
+
+
+def line_style(index: int, greyscale: bool = False) -> dict[str, Any]:
+    """A learner's colour and dashes. Dashes take over where colours run out."""
+    if greyscale:
+        return {"color": _GREYS[index % len(_GREYS)], "linestyle": _DASHES[index % len(_DASHES)]}
+    return {"color": learner_colour(index), "linestyle": _DASHES[index // 8 % len(_DASHES)]}
+
+
+def figure_format(path: str | Path) -> str:
+    suffix = Path(path).suffix.lower().lstrip(".")
+    if suffix not in FORMATS:
+        raise WorkbenchError(f"Cannot tell how to write {path}. End its name with .png, .svg or .pdf.")
+    return suffix
+
+
+def figure_bytes(figure: "Figure", file_format: str = "png", dpi: float = 300) -> bytes:
+    content = BytesIO()
+    with paper_style():
+        figure.savefig(content, format=file_format, dpi=dpi, facecolor="white")
+    return content.getvalue()
+
+
+def save_figure(figure: "Figure", path: str | Path) -> None:
+    content = figure_bytes(figure, figure_format(path))
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)

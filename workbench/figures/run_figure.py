@@ -1,0 +1,150 @@
+"""A run's curves and event lanes as a figure for a paper."""
+
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from workbench.events import EventKind
+from workbench.figures.palette import BASELINE_COLOUR
+from workbench.figures.paper import WIDTHS, PaperSize, line_style, paper_style
+from workbench.figures.series import PlotChoice, PlotData, plot_data
+from workbench.result import Result
+
+_DRIFT_COLOUR = "#444444"
+_MARKS: dict[EventKind, tuple[str, dict[str, Any]]] = {
+    "member_warning": ("Member's warning", {"marker": "|", "markersize": 3, "alpha": 0.35}),
+    "member_drift": ("Member replaced", {"marker": "|", "markersize": 7}),
+    "warning": ("Warning", {"marker": "^", "markersize": 4.5, "markerfacecolor": "none"}),
+    "switch": ("Switch", {"marker": "D", "markersize": 3.2, "markerfacecolor": "white"}),
+    "drift": ("Alarm", {"marker": "^", "markersize": 5}),
+}
+
+
+@dataclass(frozen=True)
+class FigureOptions(PlotChoice):
+    size: PaperSize = "two-column"
+    greyscale: bool = False
+    lanes: bool = True
+    title: str = ""
+    x_range: tuple[float, float] | None = None
+    """The part to show, as when zoomed in."""
+    y_range: tuple[float, float] | None = None
+
+
+def run_figure(result: Result, options: FigureOptions) -> Figure:
+    data = plot_data(result, options)
+    width = WIDTHS[options.size]
+    scale = (width / 7) ** 0.5
+    heights = [2.6 * scale] + [(0.26 * len(data.lanes) + 0.08) * scale] * bool(options.lanes and data.lanes)
+    with paper_style(options.size):
+        figure = Figure(layout="constrained")
+        panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+        legend = _draw_curves(panels[0], data, options)
+        legend += _draw_drifts(list(panels), data)
+        if len(panels) > 1:
+            legend += _draw_lanes(panels[1], data, options)
+        _label_time(panels[-1], data, options)
+        legend_height = _add_legend(figure, legend, options)
+        if options.title:
+            panels[0].set_title(options.title, loc="left", fontweight="bold")
+        figure.set_size_inches(width, sum(heights) + 0.4 * scale + legend_height)
+        figure.draw_without_rendering()
+    return figure
+
+
+def _draw_curves(axes: Axes, data: PlotData, options: FigureOptions) -> list[tuple[Artist, str]]:
+    legend: list[tuple[Artist, str]] = []
+    for line in data.series:
+        style: dict[str, Any] = {"color": BASELINE_COLOUR, "linestyle": ":", "zorder": 1.5}
+        if line.learner is not None:
+            style = line_style(line.learner, options.greyscale)
+        x = _placed(line.x, data)
+        marker = "o" if np.isfinite(line.y).sum() == 1 else None
+        legend.append((axes.plot(x, line.y, linewidth=1.1, marker=marker, **style)[0], line.label))
+        if line.spread is not None and line.learner is not None:
+            low, high = line.y - line.spread, line.y + line.spread
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+    axes.set_ylim(options.y_range or data.y_range)
+    axes.set_ylabel(data.y_label)
+    axes.grid(axis="y")
+    if data.y_is_rate:
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+    return legend
+
+
+def _draw_drifts(panels: list[Axes], data: PlotData) -> list[tuple[Artist, str]]:
+    line: dict[str, Any] = {"color": _DRIFT_COLOUR, "linewidth": 0.7, "linestyle": "--"}
+    shade: dict[str, Any] = {"color": _DRIFT_COLOUR, "alpha": 0.12, "linewidth": 0}
+    legend: dict[str, Artist] = {}
+    for start, end in _placed(np.array(data.drifts), data):
+        for axes in panels:
+            if end > start:
+                axes.axvspan(start, end, **shade)
+                legend["True drift (gradual)"] = Patch(**shade)
+            else:
+                legend["True drift"] = axes.axvline(start, **line)
+    return [(artist, label) for label, artist in legend.items()]
+
+
+def _draw_lanes(axes: Axes, data: PlotData, options: FigureOptions) -> list[tuple[Artist, str]]:
+    legend: list[tuple[Artist, str]] = []
+    for kind, (label, mark) in _MARKS.items():
+        style = {"linestyle": "none", "markeredgewidth": 0.7, **mark}
+        drawn = False
+        for row, lane in enumerate(data.lanes):
+            x = _placed(lane.x[[event.kind == kind for event in lane.events]], data)
+            colour = line_style(lane.learner, options.greyscale)["color"]
+            axes.plot(x, np.full(len(x), row + 0.2), color=colour, **style)
+            drawn |= len(x) > 0
+        if drawn:
+            legend.append((Line2D([], [], color=_DRIFT_COLOUR, **style), label))
+    # Names go inside the lanes, so that a long one does not squeeze the curves.
+    place = axes.get_yaxis_transform()
+    for row, lane in enumerate(data.lanes):
+        axes.text(0.006, row - 0.22, lane.label, transform=place, va="center", size="small", clip_on=True)
+        axes.axhline(row + 0.2, color="#E4E4E4", linewidth=0.5, zorder=0)
+    axes.set(ylim=(len(data.lanes) - 0.4, -0.55), yticks=[])
+    return legend
+
+
+def _label_time(axes: Axes, data: PlotData, options: FigureOptions) -> None:
+    axes.set_xlim(*_placed(np.array(options.x_range or data.x_range), data))
+    axes.set_xlabel(data.x_label)
+    ticks = 4 if options.size == "one-column" else 8
+    if data.x_is_date:
+        locator = dates.AutoDateLocator(minticks=3, maxticks=ticks + 2)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    else:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(ticks, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.12g}"))
+
+
+def _add_legend(figure: Figure, entries: list[tuple[Artist, str]], options: FigureOptions) -> float:
+    """Add as many columns as fit. Returns the legend's height in inches."""
+    if not entries:
+        return 0.0
+    width = WIDTHS[options.size]
+    artists = [artist for artist, _ in entries]
+    labels = [textwrap.fill(label, 48) for _, label in entries]
+    for columns in range(min(len(entries), 6), 0, -1):
+        legend = figure.legend(artists, labels, loc="outside upper center", ncols=columns, columnspacing=1.2)
+        extent = legend.get_window_extent()
+        if extent.width / figure.dpi < width - 0.1 or columns == 1:
+            break
+        legend.remove()
+    return float(extent.height / figure.dpi)
+
+
+def _placed(x: np.ndarray, data: PlotData) -> np.ndarray:
+    """matplotlib counts dates in days since 1970."""
+    return x / 86_400 if data.x_is_date else x

@@ -1,0 +1,173 @@
+"""What a plot of a run shows, whichever library draws it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.events import Event
+from workbench.result import LearnerResult, Result
+from workbench.scoring.metrics import class_metrics
+
+COSTS = {"throughput": "Throughput (instances/s)", "size": "Model size (MB)"}
+
+
+class Series(NamedTuple):
+    label: str
+    learner: int | None
+    """Its index in the result, which gives its colour; None for the baseline."""
+    x: Floats
+    y: Floats
+    spread: Floats | None = None
+    """Half the height of its band."""
+
+
+class Lane(NamedTuple):
+    label: str
+    learner: int
+    events: list[Event]
+    x: Floats
+
+
+@dataclass(frozen=True)
+class PlotChoice:
+    metric: str | None = None
+    """A name from `plottable`; by default the task's headline metric."""
+    overall: bool = False
+    baseline: bool = True
+    by_time: bool = False
+    """Use the stream's own time as the axis, if it has one."""
+    hidden: Collection[int] = ()
+    """The indices of learners to leave out."""
+
+
+@dataclass(frozen=True)
+class PlotData:
+    series: list[Series]
+    lanes: list[Lane]
+    drifts: list[tuple[float, float]]
+    """Where each true drift starts and ends."""
+    x_label: str
+    x_is_date: bool
+    """Whether x is seconds since 1970."""
+    x_range: tuple[float, float]
+    y_label: str
+    y_is_rate: bool
+    y_range: tuple[float, float]
+
+
+def plottable(result: Result) -> dict[str, str]:
+    """The name and title of everything that can go on the vertical axis."""
+    metrics = {metric.name: metric.title for metric in result.metrics}
+    return metrics | COSTS | {metric.name: metric.title for metric in class_metrics(result.schema)}
+
+
+def plot_data(result: Result, choice: PlotChoice) -> PlotData:
+    clock = _Clock(result, choice.by_time)
+    shown: list[tuple[int | None, LearnerResult]] = [
+        (index, learner) for index, learner in enumerate(result.learners) if index not in choice.hidden
+    ]
+    lanes = [lane for index, learner in shown for lane in _lanes(index or 0, learner, clock)]
+    if choice.metric in COSTS:
+        series = [_cost_series(index, learner, choice) for index, learner in shown]
+        y_label, is_rate = COSTS[choice.metric], False
+    else:
+        metric = result.metric(choice.metric)
+        series = [
+            Series(
+                learner.title,
+                index,
+                learner.scores.points.instances.astype(np.float64),
+                learner.scores.curve(metric, choice.overall),
+                learner.scores.spread(metric, choice.overall),
+            )
+            for index, learner in shown + [(None, result.baseline)] * choice.baseline
+        ]
+        series = [line for line in series if line.learner is not None or not np.isnan(line.y).all()]
+        y_label, is_rate = f"{metric.title}, {scope_text(result, choice.overall)}", metric.is_rate
+    edges = [
+        np.array([drift.at - drift.width / 2, drift.at + drift.width / 2]) for drift in result.drifts or ()
+    ]
+    return PlotData(
+        series=[line._replace(x=clock.place(line.x)) for line in series],
+        lanes=lanes,
+        drifts=[(float(start), float(end)) for start, end in map(clock.place, edges)],
+        x_label=clock.label,
+        x_is_date=clock.is_date,
+        x_range=clock.range,
+        y_label=y_label,
+        y_is_rate=is_rate,
+        y_range=_fitting_range(series, min(result.experiment.evaluator.window, result.instances / 10)),
+    )
+
+
+def scope_text(result: Result, overall: bool) -> str:
+    """Which rows a figure covers."""
+    evaluator = result.experiment.evaluator
+    if overall:
+        return "overall"
+    return f"fading factor {evaluator.fading:g}" if evaluator.fading else f"window of {evaluator.window:,}"
+
+
+class _Clock:
+    """Turns instances into places on the horizontal axis."""
+
+    def __init__(self, result: Result, by_time: bool) -> None:
+        points = result.baseline.scores.points
+        known = ~np.isnan(points.times)
+        self.instances, self.times = points.instances[known], points.times[known]
+        self.in_time = by_time and len(self.times) > 0
+        self.label, self.is_date = "Instances", False
+        coming = result.expected_instances if result.state == "running" else None
+        self.range = (0.0, float(coming or max(result.instances, 1)))
+        if self.in_time:
+            column = next(column for column in result.schema.extras if column.name == result.schema.time)
+            self.label, self.is_date = column.name, column.type == "date"
+            first, last = float(self.times.min()), float(self.times.max())
+            self.range = (first, last if last > first else first + 1)
+
+    def place(self, instances: Floats) -> Floats:
+        return np.interp(instances, self.instances, self.times) if self.in_time else instances
+
+
+def _lanes(index: int, learner: LearnerResult, clock: _Clock) -> list[Lane]:
+    by_source: dict[str, list[Event]] = {}
+    for event in learner.events:
+        by_source.setdefault(event.source, []).append(event)
+    return [
+        Lane(
+            f"{learner.title}: {source}" if source and len(by_source) > 1 else learner.title,
+            index,
+            events,
+            clock.place(np.array([event.instance for event in events], np.float64)),
+        )
+        for source, events in by_source.items()
+    ]
+
+
+def _cost_series(index: int | None, learner: LearnerResult, choice: PlotChoice) -> Series:
+    instances, seconds, size = learner.costs
+    if choice.metric == "size":
+        return Series(learner.title, index, instances, size / 1e6)
+    if choice.overall:
+        return Series(learner.title, index, instances, instances / seconds)
+    return Series(
+        learner.title, index, instances, np.diff(instances, prepend=0) / np.diff(seconds, prepend=0)
+    )
+
+
+def _fitting_range(series: list[Series], settled: float) -> tuple[float, float]:
+    """The curves' extent, but for their first points, which rest on few rows and swing widely."""
+    parts = [np.zeros(0)]
+    for line in series:
+        spread = 0 if line.spread is None else np.nan_to_num(line.spread)
+        parts += [(line.y - spread)[line.x >= settled], (line.y + spread)[line.x >= settled]]
+    values = np.concatenate(parts)
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return 0.0, 1.0
+    low, high = float(values.min()), float(values.max())
+    margin = 0.05 * (high - low or abs(high) or 1.0)
+    return low - margin, high + margin
