@@ -1,7 +1,10 @@
 """Learners: recipes, and the models that they start."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -67,6 +70,18 @@ class Model(Stateful, ABC):
         events, self.events = self.events, []
         return events
 
+    def predict(self, rows: Any) -> Any:
+        """The class or number for a dict, or a Series of them for a DataFrame. Changes nothing."""
+        return _own_loop().predict(self, rows)
+
+    def predict_proba(self, rows: Any) -> Any:
+        """Each class's probability: a dict for a dict, a DataFrame for a DataFrame. Changes nothing."""
+        return _own_loop().predict_proba(self, rows)
+
+    def learn(self, rows: Any, labels: Any = None, weight: Any = None) -> None:
+        """Learn a dict, or a DataFrame's rows in order. Without `labels`, its target column has them."""
+        _own_loop().learn(self, rows, labels, weight)
+
 
 class Learner(Plugin):
     kind: ClassVar[Kind] = "learners"
@@ -99,11 +114,31 @@ class Learner(Plugin):
             )
         return Densified(schema, self.start(dense_schema(schema), seed))
 
+    def new_model(self, target: str | None = None, **options: Any) -> Any:
+        """An untrained model for your own loop, which takes its columns from the first rows it learns.
+
+        The options are `task`, `text` (the columns that hold free text) and `seed`.
+        """
+        return _own_loop().LoopModel(self, target, **options)
+
+    def to_sklearn(self, task: Task | None = None, **options: Any) -> Any:
+        """A scikit-learn classifier or regressor. The options are `passes` and `random_state`."""
+        return import_module("workbench.estimator").estimator_of(self, task, **options)
+
     def label(self, readable: bool = False) -> str:
         return self.name or self.default_label(readable)
 
     def default_label(self, readable: bool) -> str:
         return super().label(readable)
+
+
+class _InnerTasks:
+    def __get__(self, wrapper: Any, owner: type) -> tuple[Task, ...]:
+        return ("classification", "regression") if wrapper is None else wrapper.learner.tasks
+
+
+INNER_TASKS: Any = _InnerTasks()
+"""As a wrapper's `tasks`: those of its `learner`, and both when the class itself is asked."""
 
 
 class Wrapper(Model):
@@ -137,6 +172,11 @@ class Densified(Wrapper):
             dense = part.but(schema=self.dense, x=dense_features(part), sparse=None)
             votes[start : start + stride] = self.inner.step(dense)
         self.events += self.inner.take_events()
+
+
+@cache
+def _own_loop() -> ModuleType:
+    return import_module("workbench.own_loop")
 
 
 def dense_schema(schema: Schema) -> Schema:
