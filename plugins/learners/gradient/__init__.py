@@ -1,0 +1,1 @@
+"""Learners that follow the gradient of a loss."""

@@ -1,0 +1,58 @@
+"""What the models of all gradient learners have in common."""
+
+import numpy as np
+
+from workbench.arrays import Floats, Ints
+from workbench.learner import Model
+from workbench.plugins.learners.gradient.inputs import new_encoder, with_categories
+from workbench.plugins.learners.gradient.targets import new_target, with_classes
+from workbench.schema import Schema
+from workbench.views import ModelView, WeightsView
+
+MAX_SHOWN_INPUTS = 2_000
+
+
+class GradientModel(Model):
+    def __init__(self, schema: Schema, scales: bool) -> None:
+        super().__init__(schema)
+        self.encoder = new_encoder(schema, scales)
+        self.target = new_target(schema, scales)
+
+    def grow(self, schema: Schema) -> None:
+        self.encoder = with_categories(self.encoder, schema)
+        self.target = with_classes(self.target, schema)
+
+    def view_of(self, dense: Floats, listed: Floats, outputs: list[str], rows: int) -> ModelView:
+        """Weights with a row per input and a column per output, after so many learned rows.
+
+        An input's importance is the size of its weights times its spread.
+        """
+        encoder, features = self.encoder, self.schema.features
+        numbers = np.linalg.norm(dense[1:], axis=1)
+        importance = {
+            features[column].name: size for column, size in zip(encoder.numeric, numbers, strict=True)
+        }
+        used = np.flatnonzero(encoder.seen)
+        sizes = np.zeros(len(encoder.seen))
+        sizes[used] = np.linalg.norm(listed[used], axis=1) * np.sqrt(encoder.seen[used] / max(rows, 1))
+        for column, inputs in zip(encoder.nominal, self._inputs_by_column(), strict=True):
+            importance[features[column].name] = np.linalg.norm(sizes[inputs])
+        shown = np.sort(used[np.argsort(-sizes[used], kind="stable")[:MAX_SHOWN_INPUTS]])
+        importance |= {f"x{index + 1}": sizes[index] for index in shown[shown < self.schema.sparse_width]}
+        names = ["(bias)", *(features[column].name for column in encoder.numeric), *self._names(shown)]
+        total = sum(importance.values())
+        return ModelView(
+            weights=WeightsView(names, outputs, np.vstack([dense, listed[shown]]).T.copy()),
+            importance={name: float(size / total) for name, size in importance.items()} if total > 0 else {},
+        )
+
+    def _inputs_by_column(self) -> list[Ints]:
+        return np.split(self.encoder.category_inputs, self.encoder.category_starts[1:])[:-1]
+
+    def _names(self, shown: Ints) -> list[str]:
+        names = {int(index): f"x{index + 1}" for index in shown}
+        for place, inputs in zip(self.encoder.nominal, self._inputs_by_column(), strict=True):
+            column = self.schema.features[place]
+            for code in np.flatnonzero(np.isin(inputs, shown)):
+                names[int(inputs[code])] = f"{column.name} = {column.categories[code]}"
+        return list(names.values())

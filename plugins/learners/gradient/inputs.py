@@ -1,0 +1,104 @@
+"""Raw rows as the inputs of a gradient learner.
+
+Dense inputs are a constant 1 and the scaled numbers. Listed inputs are those that are mostly zero,
+sparse columns and categories: a row names only the ones that it has.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.arrays import Floats, Ints, padded
+from workbench.batch import Batch, Sparse
+from workbench.compiled import inline
+from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, scaled
+from workbench.plugins.transforms.moments import is_usable
+from workbench.schema import Schema
+
+NO_SPARSE = Sparse.of([], [], [])
+
+
+class Encoder(NamedTuple):
+    scales: bool
+    numeric: NDArray[np.uint64]
+    nominal: NDArray[np.uint64]
+    scaler: Scaler
+    largest: Floats
+    """Each sparse column's greatest magnitude. Dividing by it keeps zeros zero."""
+    category_starts: Ints
+    """Where each nominal column begins in `category_inputs`."""
+    category_inputs: Ints
+    """The listed input of each category. New ones go last, so that no weight has to move."""
+    seen: Floats
+    """How many learned rows had each listed input."""
+
+
+class Inputs(NamedTuple):
+    """Room for one encoded row."""
+
+    dense: Floats
+    listed: NDArray[np.uint64]
+    values: Floats
+
+
+def new_encoder(schema: Schema, scales: bool) -> Encoder:
+    numeric = np.flatnonzero(~schema.is_nominal).astype(np.uint64)
+    nominal = np.flatnonzero(schema.is_nominal).astype(np.uint64)
+    scaler, width = new_scaler(len(numeric), scales), schema.sparse_width
+    starts, inputs = np.zeros(len(nominal) + 1, np.int64), np.zeros(0, np.int64)
+    empty = Encoder(scales, numeric, nominal, scaler, np.zeros(width), starts, inputs, np.zeros(width))
+    return with_categories(empty, schema)
+
+
+def with_categories(encoder: Encoder, schema: Schema) -> Encoder:
+    """The encoder with an input for each category that is new in the schema."""
+    added = np.maximum(schema.category_counts[encoder.nominal] - np.diff(encoder.category_starts), 0)
+    total = len(encoder.seen) + added.sum()
+    places = np.repeat(encoder.category_starts[1:], added)
+    return encoder._replace(
+        category_starts=encoder.category_starts + np.concatenate(([0], np.cumsum(added))),
+        category_inputs=np.insert(encoder.category_inputs, places, np.arange(len(encoder.seen), total)),
+        seen=padded(encoder.seen, total),
+    )
+
+
+def room_for_inputs(encoder: Encoder, batch: Batch) -> Inputs:
+    most = len(encoder.nominal) + (int(np.diff(batch.sparse.starts).max(initial=0)) if batch.sparse else 0)
+    return Inputs(np.ones(len(encoder.numeric) + 1), np.zeros(most, np.uint64), np.zeros(most))
+
+
+@inline
+def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs) -> int:
+    """Fill `inputs`, and return how many listed ones the row has."""
+    for index in range(len(encoder.numeric)):
+        inputs.dense[index + 1] = scaled(encoder.scaler, index, x[row, encoder.numeric[index]])
+    count = 0
+    for index in range(len(encoder.nominal)):
+        code, start = x[row, encoder.nominal[index]], encoder.category_starts[index]
+        if 0.0 <= code < encoder.category_starts[index + 1] - start:
+            inputs.listed[count] = encoder.category_inputs[start + int(code)]
+            inputs.values[count] = 1.0
+            count += 1
+    if len(sparse.starts):
+        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+            column, value = sparse.columns[entry], sparse.values[entry]
+            if value != 0.0 and is_usable(value):
+                inputs.listed[count] = column
+                inputs.values[count] = (
+                    value / max(encoder.largest[column], abs(value)) if encoder.scales else value
+                )
+                count += 1
+    return count
+
+
+@inline
+def note_row(encoder: Encoder, x: Floats, sparse: Sparse, row: int) -> None:
+    """Let a learned row count toward the scales."""
+    for index in range(len(encoder.numeric)):
+        note(encoder.scaler, index, x[row, encoder.numeric[index]])
+    if len(sparse.starts):
+        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+            column, value = sparse.columns[entry], sparse.values[entry]
+            if is_usable(value):
+                encoder.largest[column] = max(encoder.largest[column], abs(value))

@@ -1,0 +1,43 @@
+"""The model of the linear learners."""
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.plugins.learners.gradient.gradient_model import GradientModel
+from workbench.plugins.learners.gradient.inputs import NO_SPARSE, room_for_inputs
+from workbench.plugins.learners.gradient.linear import Linear, Pace, step
+from workbench.plugins.learners.gradient.optimisers import Optimiser, enlarged, new_parameters
+from workbench.plugins.learners.gradient.targets import Loss, most_scores
+from workbench.schema import Schema
+from workbench.views import ModelView
+
+
+class LinearModel(GradientModel):
+    def __init__(self, schema: Schema, scales: bool, loss: Loss, optimiser: Optimiser, pace: Pace) -> None:
+        super().__init__(schema, scales)
+        self.linear = Linear(loss, optimiser, pace, new_parameters(), new_parameters(), np.zeros(1, np.int64))
+        self.grow(schema)
+
+    def grow(self, schema: Schema) -> None:
+        super().grow(schema)
+        linear, scores = self.linear, most_scores(schema)
+        self.linear = linear._replace(
+            dense=enlarged(linear.dense, linear.optimiser, scores, len(self.encoder.numeric) + 1),
+            listed=enlarged(linear.listed, linear.optimiser, len(self.encoder.seen), scores),
+        )
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        inputs = room_for_inputs(self.encoder, batch)
+        step(self.linear, self.encoder, self.target, batch.rows, batch.sparse or NO_SPARSE, inputs, votes)
+
+    def view(self, member: int = 0) -> ModelView:
+        """The weights of the scaled inputs. Of two classes, those that speak for the later one."""
+        classes = self.target.class_of[: self.target.known[0]]
+        slots, sign = np.argsort(classes), 1.0
+        outputs = [self.schema.classes[code] for code in classes[slots]] or [self.schema.target.name]
+        if len(classes) <= 2:
+            sign = -1.0 if len(classes) == 2 and classes[0] < classes[1] else 1.0
+            slots, outputs = np.zeros(1, np.int64), outputs[-1:]
+        dense, listed = self.linear.dense.weights[slots].T, self.linear.listed.weights[:, slots]
+        return self.view_of(sign * dense, sign * listed, outputs, int(self.linear.learned[0]))

@@ -1,0 +1,15 @@
+from workbench.plugins.learners.gradient.recipes import LinearLearner
+from workbench.plugins.learners.gradient.targets import SMOOTH, Loss
+from workbench.schema import Schema
+
+
+class LinearRegression(LinearLearner):
+    """Predicts a number as a weighted sum of the features.
+
+    It minimises half the squared error (Widrow and Hoff, 1960).
+    """
+
+    tasks = ("regression",)
+
+    def loss(self, schema: Schema) -> Loss:
+        return Loss(SMOOTH, 0.0)

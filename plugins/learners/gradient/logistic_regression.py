@@ -1,0 +1,13 @@
+from workbench.plugins.learners.gradient.recipes import LinearLearner
+from workbench.plugins.learners.gradient.targets import SMOOTH, Loss
+from workbench.schema import Schema
+
+
+class LogisticRegression(LinearLearner):
+    """A linear classifier that gives probabilities, for two classes or many.
+
+    It minimises the log loss: of a sigmoid for two classes, and of a softmax for more.
+    """
+
+    def loss(self, schema: Schema) -> Loss:
+        return Loss(SMOOTH, 0.0)

@@ -1,0 +1,148 @@
+"""The update rules and penalties that all gradient learners share."""
+
+import math
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from workbench.arrays import Floats, padded
+from workbench.compiled import inline, kernel
+from workbench.errors import WorkbenchError
+
+OptimiserName = Literal["sgd", "momentum", "adagrad", "adam"]
+SGD, MOMENTUM, ADAGRAD, ADAM = range(4)
+
+VELOCITY_DECAY = 0.9
+SQUARES_DECAY = 0.999
+EPSILON = 1e-8
+NEGLIGIBLE = 1e-100
+"""Smaller running values become 0, because arithmetic near underflow is a hundred times slower."""
+MAX_WEIGHTS = 2**26
+
+
+class Optimiser(NamedTuple):
+    rule: int
+    l1: float
+    l2: float
+
+    @staticmethod
+    def named(name: OptimiserName, l1: float = 0.0, l2: float = 0.0) -> "Optimiser":
+        return Optimiser(get_args(OptimiserName).index(name), float(l1), float(l2))
+
+
+class Parameters(NamedTuple):
+    """A table of weights, with what the optimiser remembers of each. Unused tables are empty."""
+
+    weights: Floats
+    velocity: Floats
+    squares: Floats
+
+
+def new_parameters() -> Parameters:
+    return Parameters(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros((0, 0)))
+
+
+def enlarged(parameters: Parameters, optimiser: Optimiser, rows: int, columns: int) -> Parameters:
+    if rows * columns > MAX_WEIGHTS:
+        raise WorkbenchError(
+            f"The model would need {rows * columns:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            "Use fewer features, categories, classes or units."
+        )
+    used = (True, optimiser.rule in (MOMENTUM, ADAM), optimiser.rule in (ADAGRAD, ADAM))
+    tables = zip(parameters, used, strict=True)
+    return Parameters(*(padded(padded(old, columns, axis=1), rows) if use else old for old, use in tables))
+
+
+@inline
+def is_plain(optimiser: Optimiser) -> bool:
+    """Whether a zero gradient changes nothing."""
+    return optimiser.rule == SGD and optimiser.l1 == 0.0 and optimiser.l2 == 0.0
+
+
+@inline
+def unbiased_rate(optimiser: Optimiser, rate: float, steps: int) -> float:
+    """Adam's averages start at zero; this makes up for that."""
+    if optimiser.rule != ADAM or steps > 50_000:
+        return rate
+    return rate * math.sqrt(1.0 - SQUARES_DECAY ** float(steps)) / (1.0 - VELOCITY_DECAY ** float(steps))
+
+
+@inline
+def descend(
+    optimiser: Optimiser,
+    parameters: Parameters,
+    row: int,
+    direction: Floats,
+    count: int,
+    factor: float,
+    rate: float,
+    biases: int,
+) -> None:
+    """Step a row's first `count` weights against the gradient `factor * direction`.
+
+    The first `biases` of them bear no penalty.
+    """
+    if is_plain(optimiser):
+        for column in range(count):
+            parameters.weights[row, column] -= rate * factor * direction[column]
+    else:
+        _descend_by_rule(optimiser, parameters, row, direction, count, factor, rate, biases)
+
+
+@kernel
+def _descend_by_rule(
+    optimiser: Optimiser,
+    parameters: Parameters,
+    row: int,
+    direction: Floats,
+    count: int,
+    factor: float,
+    rate: float,
+    biases: int,
+) -> None:
+    weights, velocity, squares = parameters
+    l1, l2 = optimiser.l1, optimiser.l2
+    # A loop for each rule, so that each one uses vector instructions.
+    if optimiser.rule == SGD:
+        for column in range(count):
+            weight, penalised = weights[row, column], column >= biases
+            gradient = factor * direction[column] + penalised * l2 * weight
+            weights[row, column] = _shrunk(weight - rate * gradient, penalised * l1 * rate)
+    elif optimiser.rule == MOMENTUM:
+        for column in range(count):
+            weight, penalised = weights[row, column], column >= biases
+            gradient = factor * direction[column] + penalised * l2 * weight
+            speed = velocity[row, column] = _flushed(VELOCITY_DECAY * velocity[row, column] + gradient)
+            pull = penalised * l1 * rate / (1.0 - VELOCITY_DECAY)
+            weights[row, column] = _shrunk(weight - rate * speed, pull)
+    elif optimiser.rule == ADAGRAD:
+        for column in range(count):
+            weight, penalised = weights[row, column], column >= biases
+            gradient = factor * direction[column] + penalised * l2 * weight
+            total = squares[row, column] = squares[row, column] + gradient * gradient
+            step = rate / (math.sqrt(total) + EPSILON)
+            weights[row, column] = _shrunk(weight - step * gradient, penalised * l1 * step)
+    else:
+        for column in range(count):
+            weight, penalised = weights[row, column], column >= biases
+            gradient = factor * direction[column] + penalised * l2 * weight
+            speed = velocity[row, column] = _faded(velocity[row, column], gradient, VELOCITY_DECAY)
+            power = squares[row, column] = _faded(squares[row, column], gradient * gradient, SQUARES_DECAY)
+            step = rate / (math.sqrt(power) + EPSILON)
+            weights[row, column] = _shrunk(weight - step * speed, penalised * l1 * step)
+
+
+@inline
+def _shrunk(weight: float, pull: float) -> float:
+    """Moved toward zero but never past it, which is how an L1 penalty gives exact zeros."""
+    return 0.0 if abs(weight) <= pull + NEGLIGIBLE else weight - math.copysign(pull, weight)
+
+
+@inline
+def _faded(average: float, value: float, decay: float) -> float:
+    return _flushed(decay * average + (1.0 - decay) * value)
+
+
+@inline
+def _flushed(value: float) -> float:
+    return 0.0 if abs(value) < NEGLIGIBLE else value
