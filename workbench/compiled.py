@@ -29,6 +29,16 @@ def inline(function: FunctionT) -> FunctionT:
     return _compile(function, forceinline=True)
 
 
+def lean_kernel(function: FunctionT) -> FunctionT:
+    """A kernel that counts no references, and so may neither make nor return an array."""
+    return _compile(function, _nrt=False)
+
+
+def lean_inline(function: FunctionT) -> FunctionT:
+    """An inlined helper on the same terms, for when a cold call keeps its counting from being removed."""
+    return _compile(function, forceinline=True, _nrt=False)
+
+
 def summing(function: FunctionT) -> FunctionT:
     """An inlined helper whose sums may be reordered, so that they use vector instructions."""
     return _compile(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
