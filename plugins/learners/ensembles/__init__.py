@@ -1,0 +1,1 @@
+"""Learners that combine the votes of many members."""

@@ -1,0 +1,1 @@
+"""What all trees share: storage, leaf statistics, votes, split search and routing."""

@@ -1,0 +1,110 @@
+"""Learning at a leaf, and splitting it once the Hoeffding bound allows (Domingos and Hulten, 2000)."""
+
+
+from workbench.arrays import Floats
+from workbench.plugins.learners.trees.compiled import bare_helper, bare_inline
+from workbench.plugins.learners.trees.core.lanes import LANES, in_lane, spread
+from workbench.plugins.learners.trees.core.layout import LEAF, WEIGHT, Tree
+from workbench.plugins.learners.trees.core.pools import (
+    draw_features,
+    forget_statistics,
+    may_add_nodes,
+    new_leaf,
+)
+from workbench.plugins.learners.trees.core.routing import open_branch
+from workbench.plugins.learners.trees.core.split_search import (
+    Choice,
+    best_split,
+    hoeffding_bound,
+    weight_below,
+)
+from workbench.plugins.learners.trees.core.statistics import count_class, observe, promise, read_numbers
+
+
+@bare_inline
+def learn_at_leaf(
+    tree: Tree, index: int, bayes_class: int, x: Floats, row: int, label: int, weight: float
+) -> int:
+    """Learn a row at the node where it was just examined. Returns the leaf, if it is due to try a split."""
+    state = tree.state[0]
+    state.classes = max(state.classes, label + 1)
+    if tree.nodes[index].feature != LEAF:
+        index = open_branch(tree, index, x, row)
+        if not index:
+            return 0
+        read_numbers(tree, index, x, row)
+        bayes_class = 0
+    leaf = tree.nodes[index]
+    leaf.lead += weight * (int(bayes_class == label) - int(leaf.majority == label))
+    count_class(tree, index, label, weight)
+    if leaf.asleep:
+        return 0
+    observe(tree, index, x, row, label, weight)
+    return index if leaf.weight - leaf.checked_at >= state.grace_period else 0
+
+
+@bare_helper
+def attempt_split(tree: Tree, index: int) -> None:
+    leaf, state = tree.nodes[index], tree.state[0]
+    leaf.checked_at = leaf.weight
+    if promise(tree, index) <= 0.0 or not may_add_nodes(tree, 2):
+        return
+    choice, bound = best_split(tree, index), hoeffding_bound(tree, index)
+    if choice.feature < 0:
+        if state.redraws and bound < state.tie_threshold:
+            # Features that divide nothing would hold this leaf back for ever.
+            forget_statistics(tree, index)
+            draw_features(tree, index)
+    elif (choice.gain - choice.runner_up > bound or bound < state.tie_threshold) and split(
+        tree, index, choice
+    ):
+        forget_statistics(tree, index)
+
+
+@bare_helper
+def split(tree: Tree, index: int, choice: Choice) -> bool:
+    """Give a leaf children, each with its share of the class counts, if memory allows."""
+    node, classes = tree.nodes[index], tree.state[0].classes
+    table = tree.tables[index, choice.place] if tree.is_nominal[choice.feature] else 0
+    if not may_add_nodes(tree, tree.cells[table].category if table else 2):
+        return False
+    node.feature, node.threshold, node.table = choice.feature, choice.threshold, table
+    node.merit = choice.gain * node.observed
+    if table:
+        cell = tree.cells[table].next
+        while cell:
+            child = new_leaf(tree, index)
+            tree.cells[cell].child, tree.nodes[child].category = child, tree.cells[cell].category
+            for label in range(classes):
+                tree.counts[child, label] = tree.cell_counts[cell, label]
+            cell = tree.cells[cell].next
+    else:
+        node.above = new_leaf(tree, index)
+        child, lane = new_leaf(tree, index), choice.place % LANES
+        tree.nodes[node.above].category = 1
+        for label in range(classes):
+            record = tree.records[index, label]
+            if record:
+                below = in_lane(
+                    weight_below(tree, record, choice.place - lane, spread(choice.threshold)), lane
+                )
+                tree.counts[child, label] = below
+                tree.counts[node.above, label] = tree.gaussians[record, WEIGHT, choice.place] - below
+    _weigh_children(tree, index)
+    return True
+
+
+@bare_inline
+def _weigh_children(tree: Tree, index: int) -> None:
+    node = tree.nodes[index]
+    child = node.heaviest = node.first_child
+    while child:
+        leaf = tree.nodes[child]
+        for label in range(tree.state[0].classes):
+            leaf.weight += tree.counts[child, label]
+            if tree.counts[child, label] > tree.counts[child, leaf.majority]:
+                leaf.majority = label
+        leaf.checked_at = leaf.weight
+        if leaf.weight > tree.nodes[node.heaviest].weight:
+            node.heaviest = child
+        child = leaf.sibling

@@ -1,0 +1,57 @@
+"""Functions of eight numbers at once, without calls into the scalar maths library."""
+
+import math
+
+from workbench.plugins.learners.trees.compiled import bare_inline
+from workbench.plugins.learners.trees.core.lanes import (
+    Lanes,
+    exponent,
+    larger,
+    mantissa,
+    multiply_add,
+    power_of_two,
+    rounded,
+    spread,
+    where,
+)
+
+LN_2 = math.log(2.0)
+_LOG_SERIES = tuple(2.0 / power for power in range(13, 0, -2))
+_EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(10, -1, -1))
+# Abramowitz and Stegun, formula 26.2.19.
+_TAIL_SERIES = (5.383e-6, 4.88906e-5, 3.80036e-5, 3.2776263e-3, 2.11410061e-2, 4.9867347e-2, 1.0)
+
+
+@bare_inline
+def polynomial(coefficients: tuple[float, ...], value: Lanes) -> Lanes:
+    result = spread(coefficients[0])
+    for index in range(1, len(coefficients)):
+        result = multiply_add(result, value, coefficients[index])
+    return result
+
+
+@bare_inline
+def log(value: Lanes) -> Lanes:
+    """Within 1e-12. The logarithm of 0 is about -709, so 0 × log 0 is 0."""
+    near_one = mantissa(value)
+    ratio = (near_one - 1.0) / (near_one + 1.0)
+    return multiply_add(ratio, polynomial(_LOG_SERIES, ratio * ratio), exponent(value) * LN_2)
+
+
+@bare_inline
+def exp(value: Lanes) -> Lanes:
+    """For values up to 0, within one part in 1e12."""
+    bounded = larger(value, -600.0)
+    power = rounded(bounded * (1.0 / LN_2))
+    result = polynomial(_EXP_SERIES, multiply_add(power, -LN_2, bounded)) * power_of_two(power)
+    return where(value > -600.0, result, 0.0)
+
+
+@bare_inline
+def normal_below(deviations: Lanes) -> Lanes:
+    """The standard normal distribution function, within 2e-7."""
+    base = polynomial(_TAIL_SERIES, abs(deviations))
+    for _ in range(4):
+        base *= base
+    tail = 0.5 / base
+    return where(deviations > 0.0, 1.0 - tail, tail)

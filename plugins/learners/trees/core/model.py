@@ -1,0 +1,44 @@
+"""The model behind every tree: it runs a kernel, and makes room whenever that stops for it."""
+
+from abc import abstractmethod
+
+from workbench.arrays import Floats
+from workbench.batch import LEARN, Batch, Rows
+from workbench.learner import Model
+from workbench.plugins.learners.trees.core.storage import hold_limit, new_tree, with_room
+from workbench.plugins.learners.trees.core.viewing import feature_merits, importance, tree_view
+from workbench.schema import Schema
+from workbench.views import ModelView
+
+
+class TreeModel(Model):
+    def __init__(self, schema: Schema, seed: int, **settings: float) -> None:
+        super().__init__(schema)
+        self.tree = new_tree(schema, seed, **settings)
+
+    @abstractmethod
+    def advance(self, rows: Rows, votes: Floats, start: int) -> int:
+        """Go through the rows from `start`. Returns the first that is not done."""
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        rows, done = batch.rows, 0
+        while (done := self.advance(rows, votes, done)) < len(batch):
+            if self.tree.state["bytes"][0] <= self.tree.state["memory_limit"][0]:
+                is_class = self.schema.task == "classification" and batch.flags[done] & LEARN
+                self.make_room(int(batch.y[done]) if is_class else 0)
+            hold_limit(self.tree)
+        hold_limit(self.tree)
+        self.tree.scratch.fill(0.0)
+
+    def make_room(self, label: int) -> None:
+        self.tree = with_room(self.tree, label)
+
+    def size(self) -> int:
+        """The bytes in use, without the spare room in the pools."""
+        return int(self.tree.state["bytes"][0])
+
+    def view(self, member: int = 0) -> ModelView:
+        if not self.tree.state["root"][0]:
+            return ModelView()
+        shares = importance(feature_merits(self.tree), self.schema)
+        return ModelView(tree=tree_view(self.tree, self.schema), importance=shares)

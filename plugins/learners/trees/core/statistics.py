@@ -1,0 +1,134 @@
+"""What a node keeps about its rows: class counts, a Gaussian per class and number, counts per category."""
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.plugins.learners.trees.compiled import bare_inline
+from workbench.plugins.learners.trees.core.lane_math import log
+from workbench.plugins.learners.trees.core.lanes import (
+    LANES,
+    Lanes,
+    lane_numbers,
+    lanes_of,
+    larger,
+    load,
+    smaller,
+    store,
+    where,
+)
+from workbench.plugins.learners.trees.core.layout import (
+    HIGHEST,
+    LOG_PRECISION,
+    LOWEST,
+    MEAN,
+    PRECISION,
+    SQUARES,
+    VALUES,
+    WEIGHT,
+    Tree,
+)
+from workbench.plugins.learners.trees.core.pools import new_cell, new_gaussian
+from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
+
+HUGE = 1e140
+"""Numbers beyond this count as missing, because their squares could overflow."""
+_CONSTANT = 1e200
+"""The precision of a feature that has not varied: any other value is as unlikely as can be."""
+
+
+@bare_inline
+def read_numbers(tree: Tree, index: int, x: Floats, row: int) -> None:
+    """Copy the numbers that a node watches into the scratch array, with NaN in the spare lanes."""
+    columns, count = tree.numeric, tree.nodes[index].numeric
+    for block in range((count + LANES - 1) // LANES):
+        place = block * LANES
+        values = lanes_of(
+            (
+                x[row, columns[index, place]],
+                x[row, columns[index, place + 1]],
+                x[row, columns[index, place + 2]],
+                x[row, columns[index, place + 3]],
+                x[row, columns[index, place + 4]],
+                x[row, columns[index, place + 5]],
+                x[row, columns[index, place + 6]],
+                x[row, columns[index, place + 7]],
+            )
+        )
+        usable = (lane_numbers() < count - place) & (abs(values) < HUGE)
+        store(tree.scratch, (VALUES, place), where(usable, values, np.nan))
+
+
+@bare_inline
+def count_class(tree: Tree, index: int, label: int, weight: float) -> None:
+    node, counts = tree.nodes[index], tree.counts
+    node.weight += weight
+    _add_to_class(counts, index, label, weight)
+    if counts[index, label] > counts[index, node.majority]:
+        node.majority = label
+    if node.asleep and promise(tree, index) > tree.state[0].waking_promise:
+        node.asleep, node.checked_at, node.lead = False, node.weight, 0.0
+
+
+@bare_inline
+def promise(tree: Tree, index: int) -> float:
+    """The weight that a node's majority gets wrong, which is the most that a split could put right."""
+    return tree.nodes[index].weight - tree.counts[index, tree.nodes[index].majority]
+
+
+@bare_inline
+def observe(tree: Tree, index: int, x: Floats, row: int, label: int, weight: float) -> None:
+    """Add a row to a node's feature statistics. Its numbers must have been read."""
+    node = tree.nodes[index]
+    node.observed += weight
+    if node.numeric:
+        observe_numbers(tree, index, label, weight)
+    for place in range(node.nominal):
+        value = x[row, tree.nominal[index, place]]
+        if np.isnan(value):
+            continue
+        if not tree.tables[index, place]:
+            tree.tables[index, place] = new_cell(tree)
+        head = tree.tables[index, place]
+        cell = find_cell(tree, head, int(value)) or add_cell(tree, head, int(value))
+        _add_to_class(tree.cell_counts, head, label, weight)
+        _add_to_class(tree.cell_counts, cell, label, weight)
+
+
+@bare_inline
+def _add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
+    # Counts are read as lanes, and a processor stalls on reading more than it has just written.
+    first = label & -LANES
+    added = where(lane_numbers() == label - first, weight, 0.0)
+    store(counts, (index, first), load(counts, (index, first)) + added)
+
+
+@bare_inline
+def observe_numbers(tree: Tree, index: int, label: int, weight: float) -> None:
+    """Welford's update, with weights, and the terms that a vote will need."""
+    if not tree.records[index, label]:
+        tree.records[index, label] = new_gaussian(tree)
+    gaussians, record = tree.gaussians, tree.records[index, label]
+    for place in range(0, tree.nodes[index].numeric, LANES):
+        values = load(tree.scratch, (VALUES, place))
+        present = values == values
+        seen = load(gaussians, (record, WEIGHT, place)) + where(present, weight, 0.0)
+        mean = load(gaussians, (record, MEAN, place))
+        deviation = values - mean
+        mean += where(present, deviation * (weight / seen), 0.0)
+        squares = load(gaussians, (record, SQUARES, place))
+        squares += where(present, weight * deviation * (values - mean), 0.0)
+        precision = _degrees_of_freedom(seen) / squares
+        varies = (precision > 0.0) & (precision < _CONSTANT)
+        store(gaussians, (record, WEIGHT, place), seen)
+        store(gaussians, (record, MEAN, place), mean)
+        store(gaussians, (record, SQUARES, place), squares)
+        store(gaussians, (record, PRECISION, place), where(varies, precision, _CONSTANT))
+        store(gaussians, (record, LOG_PRECISION, place), where(varies, log(precision * (0.5 / np.pi)), 0.0))
+        store(gaussians, (record, LOWEST, place), smaller(values, load(gaussians, (record, LOWEST, place))))
+        store(gaussians, (record, HIGHEST, place), larger(values, load(gaussians, (record, HIGHEST, place))))
+
+
+@bare_inline
+def _degrees_of_freedom(weight: Lanes) -> Lanes:
+    """One less than the weight, but still positive where rows weigh little."""
+    return larger(weight - 1.0, 0.5 * weight)

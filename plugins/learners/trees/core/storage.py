@@ -1,0 +1,109 @@
+"""The Python side of a tree's memory: making its arrays, enlarging them, and holding its limit."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.arrays import Ints, padded
+from workbench.plugins.learners.trees.compiled import bare_kernel
+from workbench.plugins.learners.trees.core.lanes import LANES, whole_lanes
+from workbench.plugins.learners.trees.core.layout import (
+    CELL,
+    HIGHEST,
+    NODE,
+    NODES,
+    POOL,
+    STATE,
+    Tree,
+)
+from workbench.plugins.learners.trees.core.pools import forget_statistics
+from workbench.randomness import new_random
+from workbench.schema import Schema
+
+_ARRAYS_BY_POOL = (
+    ("nodes", "counts", "numeric", "nominal", "tables", "records"),
+    ("gaussians",),
+    ("cells", "cell_counts"),
+)
+_FILL_AFTER_TRIMMING = 0.9
+
+
+def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
+    """Empty pools. The settings are fields of STATE."""
+    state = np.zeros(1, STATE)
+    for name, value in {"subspace": len(schema.features), **settings}.items():
+        state[name] = value
+    subspace, nominal = int(state["subspace"][0]), int(schema.is_nominal.sum())
+    numeric_width = whole_lanes(min(subspace, len(schema.features) - nominal))
+    nominal_width = min(subspace, nominal)
+    tree = Tree(
+        state=state,
+        pools=np.zeros(len(_ARRAYS_BY_POOL), POOL),
+        random=new_random(seed, "features"),
+        is_nominal=schema.is_nominal.copy(),
+        scratch=np.zeros((2, numeric_width)),
+        nodes=np.zeros(32, NODE),
+        counts=np.zeros((32, LANES)),
+        numeric=np.zeros((32, numeric_width), np.uint32),
+        nominal=np.zeros((32, nominal_width), np.uint32),
+        tables=np.zeros((32, nominal_width), np.uint32),
+        records=np.zeros((32, LANES), np.uint32),
+        gaussians=np.zeros((8, HIGHEST + 1, numeric_width)),
+        cells=np.zeros(1, CELL),
+        cell_counts=np.zeros((1, LANES)),
+    )
+    _count_bytes(tree)
+    return tree
+
+
+def with_room(tree: Tree, label: int) -> Tree:
+    """The tree with arrays large enough for the row at which `has_room` said no."""
+    if label >= tree.counts.shape[1]:
+        width = whole_lanes(label + 1)
+        by_class = ("counts", "records", "cell_counts", "scratch")
+        tree = tree._replace(**{name: padded(getattr(tree, name), width, axis=1) for name in by_class})
+        _count_bytes(tree)
+    learners, widest = int(tree.state["learners"][0]), int(tree.state["widest"][0])
+    margins = (learners * (widest + 4), 2 * learners, 3 * learners * tree.tables.shape[1])
+    enlarged: dict[str, NDArray[Any]] = {}
+    for names, (used, _, _, bytes_each), margin in zip(
+        _ARRAYS_BY_POOL, tree.pools.tolist(), margins, strict=True
+    ):
+        if used + margin >= len(getattr(tree, names[0])):
+            most = int(tree.state["memory_limit"][0]) // bytes_each
+            length = max(used, min(2 * used, most)) + 2 * margin + 1
+            enlarged |= {name: padded(getattr(tree, name), length) for name in names}
+    return tree._replace(**enlarged)
+
+
+def _count_bytes(tree: Tree) -> None:
+    sizes = [sum(getattr(tree, name)[:1].nbytes for name in names) for names in _ARRAYS_BY_POOL]
+    tree.pools["bytes_each"] = sizes
+    tree.state["bytes"] = tree.pools["used"] @ tree.pools["bytes_each"]
+
+
+def hold_limit(tree: Tree) -> None:
+    """Put the least promising nodes to sleep. One wakes when it has twice the promise of any of them."""
+    state = tree.state[0]
+    if state["bytes"] <= state["memory_limit"]:
+        return
+    nodes = tree.nodes[: tree.pools["top"][NODES] + 1]
+    awake = np.flatnonzero(nodes["observed"] > 0)
+    promises = nodes["weight"][awake] - tree.counts[awake, nodes["majority"][awake]]
+    order = np.argsort(promises, kind="stable")
+    sleepers = _put_to_sleep(tree, awake[order], _FILL_AFTER_TRIMMING * state["memory_limit"])
+    if sleepers:
+        state["waking_promise"] = 2 * promises[order[sleepers - 1]]
+    # What cannot be freed, such as a root alone, is the least that the tree can be.
+    state["memory_limit"] = max(state["memory_limit"], state["bytes"])
+
+
+@bare_kernel
+def _put_to_sleep(tree: Tree, order: Ints, bytes_wanted: float) -> int:
+    sleepers = 0
+    while sleepers < len(order) and tree.state[0].bytes > bytes_wanted:
+        forget_statistics(tree, order[sleepers])
+        tree.nodes[order[sleepers]].asleep = True
+        sleepers += 1
+    return sleepers

@@ -1,0 +1,52 @@
+
+from workbench.arrays import Floats
+from workbench.batch import LEARN, PREDICT, Rows
+from workbench.learner import Model
+from workbench.plugins.learners.trees.compiled import bare_kernel
+from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
+from workbench.plugins.learners.trees.core.layout import Tree
+from workbench.plugins.learners.trees.core.model import TreeModel
+from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit, new_leaf
+from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.voting import add_vote, examine
+from workbench.plugins.learners.trees.settings import GrowingClassifier
+from workbench.schema import Schema
+
+
+class HoeffdingTree(GrowingClassifier):
+    """A decision tree that splits a leaf once it has seen enough rows to be sure of the best test.
+
+    Domingos and Hulten, "Mining high-speed data streams" (2000), with the Gaussian thresholds of
+    Pfahringer, Holmes and Kirkby (2008) and the adaptive leaves of Holmes, Kirkby and Pfahringer (2005).
+    """
+
+    title = "Hoeffding tree"
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        return HoeffdingModel(schema, seed, **self.tree_settings())
+
+
+class HoeffdingModel(TreeModel):
+    def advance(self, rows: Rows, votes: Floats, start: int) -> int:
+        return _advance(self.tree, rows, votes, start)
+
+
+@bare_kernel
+def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
+    x, state = rows.x, tree.state[0]
+    if not state.root:
+        state.root = new_leaf(tree, 0)
+    for row in range(start, len(x)):
+        learns = rows.flags[row] & LEARN
+        label = int(rows.y[row]) if learns else 0
+        if is_over_limit(tree) or (learns and not has_room(tree, label, 1)):
+            return row
+        leaf = route(tree, state.root, x, row)
+        bayes_class = examine(tree, leaf, x, row)
+        if rows.flags[row] & PREDICT:
+            add_vote(tree, leaf, bayes_class, 1.0, votes, row)
+        if learns:
+            due = learn_at_leaf(tree, leaf, bayes_class, x, row, label, rows.weight[row])
+            if due:
+                attempt_split(tree, due)
+    return len(x)
