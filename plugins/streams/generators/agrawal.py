@@ -4,9 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Floats
-from workbench.batch import Batch
 from workbench.compiled import inline, kernel
-from workbench.plugins.streams.generators.generator import Generator, numbered
+from workbench.plugins.streams.generators.generator import Block, Generator, numbered
 from workbench.randomness import Random, below, new_random, uniform
 from workbench.schema import Column, Schema
 
@@ -43,14 +42,14 @@ class Agrawal(Generator):
         )
         return Schema(features, Column.nominal("class", "groupA", "groupB"))
 
-    def blocks(self, schema: Schema, rows: int, seed: int) -> Iterator[Batch]:
+    def blocks(self, rows: int, seed: int) -> Iterator[Block]:
         random, blur = new_random(seed, "Agrawal"), new_random(seed, "perturbation")
         while True:
             x, y = np.empty((rows, 9)), np.empty(rows)
             _draw(random, self.function, x, y)
             if self.perturbation:
                 _perturb(blur, self.perturbation, x)
-            yield Batch.of(schema, x, y)
+            yield Block(x, y)
 
 
 @kernel

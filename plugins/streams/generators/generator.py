@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from workbench.batch import Batch
+from workbench.arrays import Bools, Floats
+from workbench.batch import Batch, plain
 from workbench.events import Drift
 from workbench.randomness import derive_seed
 from workbench.schema import Column, Schema
@@ -13,8 +15,18 @@ from workbench.stream import Source, Stream
 
 MAX_FEATURES = 10_000
 MAX_CONCEPT = 10**9
+DAY = 86_400
+FIRST_MONDAY = 1_704_067_200
+"""Where the clock of a stream with a time column starts: 1 January 2024."""
+
 _BLOCK_ROWS = 8192
 _BLOCK_CELLS = 2**16
+
+
+class Block(NamedTuple):
+    x: Floats
+    y: Floats | Bools
+    time: Floats | None = None
 
 
 class Generator(Stream):
@@ -28,7 +40,7 @@ class Generator(Stream):
         """The schema of every row."""
 
     @abstractmethod
-    def blocks(self, schema: Schema, rows: int, seed: int) -> Iterator[Batch]:
+    def blocks(self, rows: int, seed: int) -> Iterator[Block]:
         """Blocks of so many rows, without end."""
 
     def drifts(self) -> tuple[Drift, ...] | None:
@@ -38,7 +50,13 @@ class Generator(Stream):
     def start(self, seed: int = 1) -> Source:
         schema = self.columns()
         rows = min(_BLOCK_ROWS, max(16, _BLOCK_CELLS // len(schema.features)))
-        return Source(schema, self.blocks(schema, rows, seed), endless=True, drifts=self.drifts())
+        # Nothing writes into a batch, so all blocks can share their weights and flags.
+        blank = Batch.of(schema, np.empty((rows, len(schema.features))), np.zeros(rows))
+        batches = (
+            blank.but(x=x, y=plain(y, np.float64), extras={schema.time: time} if schema.time else {})
+            for x, y, time in self.blocks(rows, seed)
+        )
+        return Source(schema, batches, endless=True, drifts=self.drifts())
 
 
 def array_random(seed: int, *purpose: str | int) -> np.random.Generator:

@@ -5,12 +5,12 @@ import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Floats
-from workbench.batch import Batch
 from workbench.compiled import kernel
 from workbench.events import Drift
 from workbench.plugins.streams.generators.generator import (
     MAX_CONCEPT,
     MAX_FEATURES,
+    Block,
     Generator,
     array_random,
     numbered_schema,
@@ -64,12 +64,12 @@ class Hyperplane(Generator):
         steps = np.full(min(self.drifting_features, self.features) if self.speed else 0, self.speed)
         return Plane(weights, steps, self.reversal, new_random(self.concept, "turns"))
 
-    def blocks(self, schema: Schema, rows: int, seed: int) -> Iterator[Batch]:
+    def blocks(self, rows: int, seed: int) -> Iterator[Block]:
         plane, random = self.plane(), new_random(seed, "Hyperplane")
         while True:
             x, y = np.empty((rows, self.features)), np.empty(rows)
             _draw(random, plane, self.noise, x, y)
-            yield Batch.of(schema, x, y)
+            yield Block(x, y)
 
 
 @kernel

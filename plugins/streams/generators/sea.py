@@ -2,8 +2,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from workbench.batch import Batch
-from workbench.plugins.streams.generators.generator import Generator, array_random, numbered
+from workbench.plugins.streams.generators.generator import Block, Generator, array_random, numbered
 from workbench.schema import Column, Schema
 
 THRESHOLDS = (8.0, 9.0, 7.0, 9.5)
@@ -24,10 +23,10 @@ class SEA(Generator):
     def columns(self) -> Schema:
         return Schema(tuple(map(Column, numbered("attrib", 3))), Column.nominal("class", "groupA", "groupB"))
 
-    def blocks(self, schema: Schema, rows: int, seed: int) -> Iterator[Batch]:
+    def blocks(self, rows: int, seed: int) -> Iterator[Block]:
         random = array_random(seed, "SEA")
         while True:
             x = random.random((rows, 3))
             x *= 10
             above = x[:, 0] + x[:, 1] > THRESHOLDS[self.function - 1]
-            yield Batch.of(schema, x, above ^ (random.random(rows) < self.noise))
+            yield Block(x, above ^ (random.random(rows) < self.noise))

@@ -1,17 +1,14 @@
 from contextlib import ExitStack
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from workbench.events import Drift
-from workbench.plugin import MAX_INSTANCES
 from workbench.plugins.streams.generators.sea import SEA
 from workbench.plugins.streams.modifiers.succession import Concept, Succession
-from workbench.plugins.streams.modifiers.transition import check_positions
+from workbench.plugins.streams.modifiers.transition import MAX_DRIFTS, Positions, Width, check_positions
 from workbench.randomness import derive_seed
 from workbench.stream import Source, Stream
-
-MAX_CONCEPTS = 1000
 
 
 class Drifting(Stream):
@@ -27,14 +24,14 @@ class Drifting(Stream):
     compiled = True
 
     concepts: tuple[Stream, ...] = Field(
-        (SEA(function=1), SEA(function=4)), min_length=1, max_length=MAX_CONCEPTS
+        (SEA(function=1), SEA(function=4)), min_length=1, max_length=MAX_DRIFTS
     )
     """The streams, in order. List one again to make it recur."""
 
-    at: tuple[Annotated[int, Field(ge=1, le=MAX_INSTANCES)], ...] = Field((50_000,), max_length=MAX_CONCEPTS)
+    at: Positions = (50_000,)
     """For each change, the number of rows before it, or before its middle if it is gradual."""
 
-    width: int = Field(0, ge=0, le=MAX_INSTANCES)
+    width: Width = 0
     """The rows over which the new concept's share rises evenly from none to all. 0 is abrupt."""
 
     @model_validator(mode="after")

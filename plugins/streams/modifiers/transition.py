@@ -1,9 +1,18 @@
 """The one meaning of a drift's position and width."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from workbench.arrays import Bools, Ints
 from workbench.events import Drift
+from workbench.plugin import MAX_INSTANCES
+
+MAX_DRIFTS = 1000
+
+Positions = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_INSTANCES)], ...], Field(max_length=MAX_DRIFTS)]
+Width = Annotated[int, Field(ge=0, le=MAX_INSTANCES)]
 
 
 def span(drift: Drift) -> tuple[int, int]:

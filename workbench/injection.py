@@ -1,0 +1,29 @@
+"""Drift put into a run that is under way."""
+
+from typing import Any, Literal
+
+from workbench.engine import Run
+from workbench.errors import WorkbenchError
+from workbench.events import Drift
+from workbench.registry import registry
+
+Change = Literal["labels", "features"]
+
+
+def inject_drift(run: Run, change: Change = "labels") -> Drift:
+    """Change the concept from the run's next row on. Call it between batches, on the run's thread.
+
+    `run.experiment` becomes one that gives the same rows from the start. After an error, nothing has changed.
+    """
+    at, experiment = run.source.position, run.experiment
+    if run.state != "running":
+        raise WorkbenchError("The run has ended, so no drift can be injected. Start it again.")
+    if not at:
+        raise WorkbenchError("No row has come yet, so there is no concept to drift from. Let the run go on.")
+    if Drift(at) in (run.source.drifts or ()):
+        raise WorkbenchError(f"There is a drift at instance {at:,} already. Let the run go on first.")
+    plugin: Any = registry().get("streams", "InjectedDrift")
+    injection = plugin(stream=experiment.stream, change=change, at=(at,))
+    repeatable = experiment.but(stream=injection.merged())
+    run.source, run.experiment = injection.wrap(run.source, experiment.seed), repeatable
+    return Drift(at)
