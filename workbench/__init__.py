@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from workbench.result import Result as Result
     from workbench.stream import Source as Source
     from workbench.stream import Stream as Stream
+    from workbench.study import Study as Study
+    from workbench.study import StudyResult as StudyResult
+    from workbench.study import Tuning as Tuning
+    from workbench.study import run_study as run_study
+    from workbench.study import tune as tune
     from workbench.transform import Transform as Transform
 
 __version__ = "0.1.0"
@@ -32,9 +37,14 @@ _HOMES = {
     "Run": "engine",
     "Source": "stream",
     "Stream": "stream",
+    "Study": "study",
+    "StudyResult": "study",
     "Transform": "transform",
+    "Tuning": "study",
     "WorkbenchError": "errors",
     "run": "engine",
+    "run_study": "study",
+    "tune": "study",
 }
 __all__ = list(_HOMES)
 

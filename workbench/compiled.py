@@ -17,6 +17,7 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 _OWN_IMPORT = re.compile(r"^from workbench\.([\w.]+) import", re.MULTILINE)
 _PACKAGE = Path(__file__).parent
+_HELPER = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: FunctionT) -> FunctionT:
@@ -37,6 +38,15 @@ def lean_kernel(function: FunctionT) -> FunctionT:
 def lean_inline(function: FunctionT) -> FunctionT:
     """An inlined helper on the same terms, for when a cold call keeps its counting from being removed."""
     return _compile(function, forceinline=True, _nrt=False)
+
+
+def lean_helper(function: FunctionT) -> FunctionT:
+    """A helper of lean kernels that Python never calls, which halves the time to compile it."""
+    return cast(FunctionT, numba.njit(function, **_HELPER))
+
+
+def lean_inline_helper(function: FunctionT) -> FunctionT:
+    return cast(FunctionT, numba.njit(function, **_HELPER, forceinline=True))
 
 
 def summing(function: FunctionT) -> FunctionT:

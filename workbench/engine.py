@@ -5,7 +5,9 @@ from __future__ import annotations
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from workbench.arrays import Floats
@@ -93,8 +95,14 @@ class Run:
         self._size = 16
         self.source = experiment.stream.start(experiment.seed)
         self.limit = experiment.instances or (GENERATED_INSTANCES if self.source.endless else None)
+        self._checkpoints = None
         try:
             self.progress = Progress(experiment, self.source.schema, start_model)
+            if experiment.checkpoint is not None:
+                from workbench.saving.checkpoint import Checkpoints
+
+                self._checkpoints = Checkpoints(experiment.checkpoint)
+                self._checkpoints.begin(self)
         except BaseException:
             self.source.close()
             raise
@@ -110,14 +118,24 @@ class Run:
         started = time.perf_counter()
         try:
             self._run_batch(at_most)
+            if self._checkpoints and self.state == "running":
+                self._checkpoints.save_if_due(self)
         except Exception as error:
             self._end("failed", explain(error))
+        except BaseException:
+            self._checkpoints = None  # Interrupted in mid-batch, so the state is not fit to resume from.
+            raise
         self.seconds += time.perf_counter() - started
         return self.state == "running"
 
     def stop(self) -> None:
         """End the run, if it has not ended, and keep what it has."""
         self._end("stopped")
+
+    def replace_progress(self, progress: Progress) -> None:
+        """Go on from a saved state."""
+        self._close_models()
+        self.progress = progress
 
     def result(self) -> Result:
         """The result so far. It never changes, so it can go to another thread."""
@@ -139,6 +157,14 @@ class Run:
             status=self.source.status(),
         )
 
+    def writing_predictions(self, path: str | Path | None) -> AbstractContextManager[object]:
+        """While this is open, every prediction goes to a CSV file, if one is named."""
+        if path is None:
+            return nullcontext()
+        from workbench.exports import writing_predictions
+
+        return writing_predictions(self, path)
+
     def __iter__(self) -> Iterator[Result]:
         with self:
             while self.advance():
@@ -154,6 +180,8 @@ class Run:
     def _run_batch(self, at_most: int | None) -> None:
         if all(track.error for track in self.progress.tracks):
             return self._end_without_learners()
+        if self.instances == self.limit:
+            return self._end("finished")
         size = self._fixed_size or self._size
         remaining = self.limit and self.limit - self.instances
         batch = self.source.read(min(size, at_most or size, remaining or size))
@@ -166,6 +194,8 @@ class Run:
         started = time.perf_counter()
         report = self.progress.step(self.progress.schedule.plan(batch))
         self._resize(len(batch), time.perf_counter() - started)
+        if self._checkpoints:
+            self._checkpoints.note(batch)
         for listener in self.listeners:
             listener(report)
         if all(track.error for track in self.progress.tracks):
@@ -190,7 +220,16 @@ class Run:
         if self.state != "running":
             return
         self.state, self.error = state, error
-        self.source.close()
+        try:
+            if self._checkpoints and state != "failed":
+                self._checkpoints.save(self)
+        except WorkbenchError as problem:
+            self.state, self.error = "failed", str(problem)
+        finally:
+            self.source.close()
+            self._close_models()
+
+    def _close_models(self) -> None:
         for track in self.progress.tracks:
             for model in track.models:
                 model.close()
@@ -203,6 +242,8 @@ def run(
     *,
     instances: int | None = None,
     seed: int | None = None,
+    checkpoint: str | Path | None = None,
+    predictions: str | Path | None = None,
     batch_size: int | None = None,
 ) -> Result:
     """Run learners over a stream, or run an experiment, to the end.
@@ -215,13 +256,14 @@ def run(
         "evaluator": evaluator,
         "instances": instances,
         "seed": seed,
+        "checkpoint": checkpoint,
     }
     changes = {name: value for name, value in given.items() if value is not None}
     if isinstance(stream, Experiment):
         experiment = stream.but(**changes)
     else:
         experiment = Experiment.model_validate({"stream": stream, **changes})
-    with Run(experiment, batch_size=batch_size) as running:
+    with Run(experiment, batch_size=batch_size) as running, running.writing_predictions(predictions):
         while running.advance():
             pass
     result = running.result()

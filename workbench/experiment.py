@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import Field
 
 from workbench.documents import Document
 from workbench.evaluator import Evaluator
 from workbench.learner import Learner
-from workbench.plugin import MAX_INSTANCES, Plugin, call_text
+from workbench.plugin import MAX_INSTANCES, DataPath, Plugin, call_text
 from workbench.stream import Stream
 
 GENERATED_INSTANCES = 100_000
@@ -33,6 +34,12 @@ class Experiment(Document):
     seed: int = Field(1, ge=0, le=2**63 - 1)
     """Decides every random choice of the stream, the learners and the evaluator."""
 
+    checkpoint: DataPath | None = None
+    """A .wbr file in which the run saves itself as it goes, and from which it resumes."""
+
+    checkpoint_seconds: float = Field(30.0, ge=0, le=1e6)
+    """The time between checkpoints."""
+
     stream: Stream
     """Where the rows come from."""
 
@@ -41,6 +48,10 @@ class Experiment(Document):
 
     evaluator: Evaluator = Field(default_factory=default_evaluator)
     """When each row is predicted and learned."""
+
+    def paths(self) -> list[Path]:
+        """The files that its plugins name."""
+        return [value for part in self.parts() for _, value in part if isinstance(value, Path)]
 
     def names(self, readable: bool = False) -> list[str]:
         return distinct_labels(self.learners, readable)

@@ -11,7 +11,8 @@ import pyarrow.csv
 
 from workbench.arrays import Floats
 from workbench.batch import PREDICT
-from workbench.engine import Report
+from workbench.engine import Report, Run
+from workbench.errors import WorkbenchError
 from workbench.result import Result
 from workbench.schema import Schema
 from workbench.writing import replacing, spreadsheet_text
@@ -60,9 +61,17 @@ class PredictionWriter:
 
 
 @contextmanager
-def writing_predictions(path: str | Path, names: Sequence[str]) -> Iterator[PredictionWriter]:
+def writing_predictions(run: Run, path: str | Path) -> Iterator[None]:
+    if run.instances and Path(path).is_file():
+        raise WorkbenchError(
+            f"The run resumes at instance {run.instances:,}, so it would replace {path} with only the "
+            "later predictions. Choose another file for them."
+        )
     with replacing(path) as scratch, scratch.open("wb") as file:
-        yield PredictionWriter(file, names)
+        run.listeners.append(PredictionWriter(file, run.experiment.names()))
+        yield
+        if run.error and not run.instances:
+            raise WorkbenchError(run.error)  # Leaves an earlier file of that name as it was.
 
 
 def _prediction_columns(name: str, votes: Floats, schema: Schema) -> list[tuple[str, pa.Array]]:

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from workbench.errors import WorkbenchError
 from workbench.events import Event
 from workbench.result import LearnerResult, Result
+from workbench.scoring.metrics import class_metrics
 
 
 def summary_frame(result: Result) -> pd.DataFrame:
@@ -23,9 +25,39 @@ def events_frame(result: Result) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["learner", *Event._fields]).astype({"instance": "int64"})
 
 
+def per_class_frame(result: Result) -> pd.DataFrame:
+    names = ("precision", "recall", "f1")
+    metrics = {metric.name: metric for metric in class_metrics(result.schema)}
+    rows = [
+        (learner.name, label, *(learner.value(metrics[f"{name}[{label}]"]) for name in names))
+        for learner in result.learners
+        for label in result.schema.classes
+    ]
+    return pd.DataFrame(rows, columns=["learner", "class", *names])
+
+
+def costs_frame(result: Result) -> pd.DataFrame:
+    rows = [(each.name, each.seconds, each.throughput, each.size) for each in result.learners]
+    return pd.DataFrame(rows, columns=["learner", "seconds", "throughput", "size"]).set_index("learner")
+
+
+def confusion_frame(result: Result, learner: LearnerResult) -> pd.DataFrame:
+    if learner.scores.confusion is None:
+        raise WorkbenchError("A confusion matrix needs classes, and this run's target is a number.")
+    classes = result.schema.classes[: len(learner.scores.confusion)]
+    rows, columns = pd.Index(classes, name="actual"), pd.Index(classes, name="predicted")
+    return pd.DataFrame(learner.scores.confusion, rows, columns, copy=True)
+
+
 def _curve(result: Result, learner: LearnerResult) -> pd.DataFrame:
     columns = {"learner": learner.name, "instance": learner.scores.points.instances}
+    if result.schema.time is not None:
+        columns["time"] = learner.scores.points.times
+        if any(each.name == result.schema.time and each.type == "date" for each in result.schema.extras):
+            columns["time"] = pd.to_datetime(columns["time"], unit="s")
     for prefix, overall in (("", False), ("overall_", True)):
         for metric in result.metrics:
             columns[prefix + metric.name] = learner.scores.curve(metric, overall)
+            if (spread := learner.scores.spread(metric, overall)) is not None:
+                columns[f"{prefix}{metric.name}_spread"] = spread
     return pd.DataFrame(columns)

@@ -58,6 +58,11 @@ class Registry:
             raise WorkbenchError(f'There is no {kind[:-1]} "{name}". {advice}{failures}')
         return self._plugins[kind][name]
 
+    def read_outside_plugins(self) -> None:
+        """Load all but the built-in plugins, so that `problems` is up to date."""
+        if any(not place.stem for place in self._unread):
+            self._read(lambda place: True)
+
     def _entry_places(self, entry: metadata.EntryPoint) -> list[Place]:
         if entry.value.startswith("workbench."):
             return _module_places(import_module(entry.value))

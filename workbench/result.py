@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.errors import WorkbenchError
 from workbench.events import Drift, Event
 from workbench.experiment import Experiment
 from workbench.learner import Model
+from workbench.plugin import suggestion
 from workbench.schema import Schema
 from workbench.scoring.metrics import METRICS, Metric, find_metric
 from workbench.scoring.scoreboard import Scores
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 RunState = Literal["running", "finished", "stopped", "failed"]
 
@@ -46,6 +50,8 @@ class LearnerResult:
     error: str | None = None
     model: Model | None = None
     """The trained model, once the run has ended."""
+    no_model: str | None = None
+    """Why a saved result lacks the model."""
 
     @property
     def seconds(self) -> float:
@@ -88,6 +94,8 @@ class Result:
     """Repeating the last released label, under the same evaluator."""
     status: dict[str, str | int] = field(default_factory=dict)
     """The stream's own figures, such as a live source's lag."""
+    libraries: dict[str, str] = field(default_factory=dict)
+    """In a result that was read from a file, the versions that made it."""
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
@@ -125,6 +133,79 @@ class Result:
         from workbench.frames import events_frame
 
         return events_frame(self)
+
+    @cached_property
+    def per_class(self) -> pd.DataFrame:
+        """learner, class, and that class's precision, recall and F1 over the whole run."""
+        from workbench.frames import per_class_frame
+
+        return per_class_frame(self)
+
+    @cached_property
+    def costs(self) -> pd.DataFrame:
+        """A row per learner: seconds, throughput in instances per second, and size in bytes."""
+        from workbench.frames import costs_frame
+
+        return costs_frame(self)
+
+    def confusion(self, learner: int | str = 0) -> pd.DataFrame:
+        """True classes (rows) against predicted ones, over the whole run."""
+        from workbench.frames import confusion_frame
+
+        return confusion_frame(self, self.learner(learner))
+
+    def learner(self, which: int | str = 0) -> LearnerResult:
+        """A learner by its index or its name."""
+        if isinstance(which, int):
+            return self.learners[which]
+        for learner in self.learners:
+            if which in (learner.name, learner.title):
+                return learner
+        names = [learner.name for learner in self.learners]
+        raise WorkbenchError(f'The result has no learner "{which}". {suggestion(which, names)}')
+
+    def model(self, which: int | str = 0) -> Model:
+        """A learner's trained model."""
+        learner = self.learner(which)
+        if learner.model is None:
+            reason = learner.error or learner.no_model or "It was not kept."
+            raise WorkbenchError(f"There is no model for {learner.name}. {reason}")
+        return learner.model
+
+    def plot(self, path: str | Path | None = None, **options: Any) -> Figure:
+        """The curves and events as a matplotlib figure, saved too if a PNG, SVG or PDF is named.
+
+        The options are those of `workbench.figures.run_figure.FigureOptions`.
+        """
+        from workbench.figures.paper import save_figure
+        from workbench.figures.run_figure import FigureOptions, run_figure
+
+        figure = run_figure(self, FigureOptions(**options))
+        if path is not None:
+            save_figure(figure, path)
+        return figure
+
+    def write_curves(self, path: str | Path) -> None:
+        from workbench.exports import write_curves
+
+        write_curves(self, path)
+
+    def write_events(self, path: str | Path) -> None:
+        from workbench.exports import write_events
+
+        write_events(self, path)
+
+    def save(self, path: str | Path, models: bool = True) -> dict[str, str]:
+        """Write a .wbr file. Returns, by learner, why any model had to be left out."""
+        from workbench.saving.result_file import save_result
+
+        return save_result(self, path, models)
+
+    @staticmethod
+    def load(path: str | Path) -> Result:
+        from workbench.saving.result_file import load_result
+
+        return load_result(path)
 
     def __repr__(self) -> str:
         headline = self.metric()

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -68,6 +68,17 @@ class Source:
     def status(self) -> dict[str, str | int]:
         """What is worth showing while it runs, such as a live source's lag."""
         return {}
+
+    def bookmark(self) -> Any:
+        """What `seek` needs to go on from here. If None, a resumed run reads the rows again."""
+        return None
+
+    def seek(self, position: int, bookmark: Any) -> None:
+        """Go to a bookmark, before any row is read."""
+        raise NotImplementedError
+
+    def commit(self) -> None:
+        """Called once the last bookmark is safely on disk."""
 
     def close(self) -> None:
         if close := getattr(self._blocks, "close", None):

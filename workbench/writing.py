@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -41,6 +41,24 @@ def replacing(path: str | Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before a long job, a file that cannot be written or that would replace another of the job's."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        target = path.resolve()
+        if target in taken:
+            raise WorkbenchError(
+                f"Will not write {path}: this job already uses that file. Choose another name."
+            )
+        if target.is_dir():
+            raise WorkbenchError(f"Cannot write {path}: it is a folder.")
+        if not target.parent.is_dir():
+            raise WorkbenchError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if not path.exists() and not os.access(target.parent, os.W_OK):
+            raise WorkbenchError(f"Cannot write {path}: the folder is read-only.")
+        taken.add(target)
 
 
 def spreadsheet_text(text: str) -> str:

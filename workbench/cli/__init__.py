@@ -12,6 +12,7 @@ from workbench.errors import explain
 COMMANDS = {
     "run": "run an experiment, or learners on a stream",
     "study": "run a grid of streams, learners and seeds",
+    "tune": "search for a learner's best settings",
     "describe": "survey a data file",
     "predict": "apply a saved model to new data",
     "write": "write a stream to a CSV, ARFF or Parquet file",

@@ -1,0 +1,132 @@
+"""Run an experiment file, or learners on a stream. Options override the file's settings."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from workbench.cli.plugin_arguments import read_plugin, read_stream
+from workbench.cli.terminal import drive, print_scores, report_plugin_problems
+from workbench.engine import Run
+from workbench.errors import WorkbenchError, explain
+from workbench.evaluator import Evaluator
+from workbench.experiment import Experiment
+from workbench.figures.paper import WIDTHS, figure_format
+from workbench.learner import Learner
+from workbench.report import json_ready, result_report
+from workbench.result import Result
+from workbench.writing import check_outputs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("experiment", nargs="?", type=Path, help="an experiment's TOML file")
+    add = parser.add_argument_group("the experiment").add_argument
+    add("--stream", help="a data file, or a call such as 'SEA(function=2)'")
+    add("--target", metavar="COLUMN", help="the file's column to predict (default: the last)")
+    add("--learner", action="append", help="a name or a call; repeat it for more learners")
+    add("--evaluator", help="default: Prequential()")
+    add("--instances", type=int, metavar="N", help="default: all of a file, or 100,000 from a generator")
+    add("--seed", type=int, metavar="N", help="default: 1")
+    add("--moa", metavar="TASK", help="build the experiment from a MOA task line")
+    add("--checkpoint", type=Path, metavar="FILE.wbr", help="save the run as it goes, and resume from there")
+    add("--checkpoint-seconds", type=float, metavar="S", help="default: 30")
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON in place of the table")
+    add("--out", type=Path, metavar="FILE.wbr", help="save the result, with the trained models")
+    add("--predictions", type=Path, metavar="FILE.csv", help="write every prediction")
+    add("--curves", type=Path, metavar="FILE.csv", help="write the metric curves")
+    add("--events", type=Path, metavar="FILE.csv", help="write the warnings and alarms")
+    add("--plot", type=Path, metavar="FILE", help="draw the curves and events as PNG, SVG or PDF")
+    add = parser.add_argument_group("the plot").add_argument
+    add("--metric", help="default: accuracy or mae")
+    add("--overall", action="store_true", help="plot overall figures, not windowed ones")
+    add("--by-time", action="store_true", help="use the stream's time column as the axis")
+    add("--size", choices=list(WIDTHS), default="two-column")
+    add("--greyscale", action="store_true")
+
+
+def main(options: argparse.Namespace) -> int:
+    experiment = _experiment(options)
+    report_plugin_problems()
+    outputs = [options.out, options.predictions, options.curves, options.events, options.plot]
+    check_outputs(outputs, inputs=[options.experiment, experiment.checkpoint, *experiment.paths()])
+    if options.plot:
+        figure_format(options.plot)
+    with Run(experiment) as run:
+        if options.metric not in ("throughput", "size"):
+            run.result().metric(options.metric)
+        with run.writing_predictions(options.predictions):
+            drive(run)
+    result = run.result()
+    problems = [result.error] if result.error else [f"{name}: {why}" for name, why in result.errors.items()]
+    if len(result.errors) < len(result.learners) and result.instances:
+        if options.json:
+            print(json.dumps(json_ready(result_report(result)), indent=2))
+        else:
+            print_scores(result)
+        problems += _write_outputs(result, options)
+    for problem in problems:
+        print(f"workbench: {problem}", file=sys.stderr)
+    return 1 if problems else 130 if result.state == "stopped" else 0
+
+
+def _experiment(options: argparse.Namespace) -> Experiment:
+    settings: dict[str, Any] = {}
+    if options.experiment and options.moa:
+        raise WorkbenchError("Give an experiment file or --moa, not both.")
+    if options.experiment:
+        if options.experiment.suffix.lower() not in (".toml", ""):
+            raise WorkbenchError(f"{options.experiment} is not a .toml file. Give a data file with --stream.")
+        settings = dict(Experiment.load(options.experiment))
+    if options.moa:
+        settings = dict(_from_moa(options.moa))
+    if options.stream:
+        settings["stream"] = read_stream(options.stream)
+    if options.learner:
+        settings["learners"] = [read_plugin(Learner, text) for text in options.learner]
+    if options.evaluator:
+        settings["evaluator"] = read_plugin(Evaluator, options.evaluator)
+    for name in ("instances", "seed", "checkpoint", "checkpoint_seconds"):
+        if (value := getattr(options, name)) is not None:
+            settings[name] = value
+    if "stream" not in settings or "learners" not in settings:
+        raise WorkbenchError("Give an experiment file, or both --stream and --learner.")
+    if options.target:
+        settings["stream"] = settings["stream"].but(target=options.target)
+    return Experiment(**settings)
+
+
+def _from_moa(task: str) -> Experiment:
+    from workbench.moa import read_task
+
+    experiment, notes = read_task(task)
+    for note in notes:
+        print(f"workbench: {note}", file=sys.stderr)
+    return experiment
+
+
+def _write_outputs(result: Result, options: argparse.Namespace) -> list[str]:
+    """Write each file that was asked for; one that fails does not cost the others."""
+
+    def save(path: Path) -> None:
+        for name, reason in result.save(path).items():
+            print(f"workbench: {name}: {reason}", file=sys.stderr)
+
+    def plot(path: Path) -> None:
+        chosen = ("metric", "overall", "by_time", "size", "greyscale")
+        result.plot(path, **{name: getattr(options, name) for name in chosen})
+
+    problems = []
+    for path, write in (
+        (options.out, save),
+        (options.curves, result.write_curves),
+        (options.events, result.write_events),
+        (options.plot, plot),
+    ):
+        try:
+            if path:
+                write(path)
+        except (WorkbenchError, OSError) as error:
+            problems.append(explain(error))
+    return problems

@@ -1,0 +1,125 @@
+"""A run as it looks in a terminal."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from workbench.engine import Run
+from workbench.registry import registry
+from workbench.result import LearnerResult, Result
+from workbench.units import count_text, size_text
+
+_SHOWN_METRICS = ("accuracy", "kappa", "kappa_temporal", "kappa_m", "mae", "rmse", "r2")
+
+
+def drive(run: Run) -> None:
+    """Run to the end. Ctrl+C stops between batches and keeps the result; a second one aborts."""
+    with _interruption() as interrupted, _progress_bar(run) as show:
+        while run.advance():
+            show()
+            if interrupted.is_set():
+                run.stop()
+
+
+def report_plugin_problems() -> None:
+    registry().read_outside_plugins()
+    for problem in registry().problems:
+        print(f"workbench: {problem}", file=sys.stderr)
+
+
+def print_scores(result: Result) -> None:
+    metrics = [metric for metric in result.metrics if metric.name in _SHOWN_METRICS]
+    headline = result.metric()
+
+    def cells(learner: LearnerResult) -> list[str]:
+        overall = [metric.text(learner.value(metric)) for metric in metrics]
+        return [*overall, headline.text(learner.value(headline, overall=False))]
+
+    rows = [
+        [each.name, *cells(each), f"{len(each.alarms):,}", count_text(each.throughput), size_text(each.size)]
+        if not each.error
+        else [each.name, "failed"]
+        for each in result.learners
+    ]
+    rows.append(["(no-change baseline)", *cells(result.baseline)])
+    ending = "" if result.state == "finished" else f" ({result.state})"
+    scored = "" if result.scored == result.instances else f", {result.scored:,} of them scored"
+    print(f"{result.experiment.stream.label()}: {result.instances:,} instances{scored}{ending}")
+    for name, value in result.status.items():
+        print(f"{name}: {value}")
+    evaluator = result.experiment.evaluator
+    recent = "faded" if evaluator.fading else f"over the last {evaluator.window:,} scored rows"
+    print(f"Scores are overall, but for Recent, which is the {headline.name} {recent}.\n")
+    print_table(["Learner", *(m.title for m in metrics), "Recent", "Alarms", "Instances/s", "Size"], rows)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
+    """Plain aligned columns, which are never cut or wrapped and so can be piped."""
+    lines = [[_printable(cell) for cell in row] + [""] * (len(header) - len(row)) for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        cells = (
+            cell.ljust(width) if index < text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+@contextmanager
+def _interruption() -> Iterator[threading.Event]:
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(number: int, frame: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+
+    earlier = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield interrupted
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _progress_bar(run: Run) -> Iterator[Callable[[], None]]:
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.SpinnerColumn(),
+        progress.BarColumn(24),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Preparing (the first use of a learner compiles it)", total=None)
+        shown_at = 0.0
+
+        def show() -> None:
+            nonlocal shown_at
+            if time.monotonic() - shown_at < 0.1:
+                return
+            shown_at, result = time.monotonic(), run.result()
+            metric = result.metric()
+            scores = " ".join(metric.text(learner.value(metric)) for learner in result.learners)
+            status = "".join(f"  {name}: {value}" for name, value in result.status.items())
+            text = f"{result.instances:,} instances  {metric.name} {scores}{status}"
+            bar.update(task, completed=result.instances, total=result.expected_instances, description=text)
+
+        yield show

@@ -1,0 +1,48 @@
+"""A result as plain data, for `--json`."""
+
+import math
+from typing import Any
+
+from workbench.result import LearnerResult, Result
+from workbench.scoring.metrics import class_metrics
+
+
+def result_report(result: Result) -> dict[str, Any]:
+    return {
+        "instances": result.instances,
+        "scored": result.scored,
+        "task": result.schema.task,
+        "classes": list(result.schema.classes),
+        "state": result.state,
+        "error": result.error,
+        "true_drifts": result.true_drifts,
+        "learners": [_learner_report(result, learner) for learner in result.learners],
+        "baseline": _learner_report(result, result.baseline),
+        "stream": result.status,
+    }
+
+
+def json_ready(value: Any) -> Any:
+    """The same data with null for each undefined number, and no NumPy types."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {name: json_ready(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_ready(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _learner_report(result: Result, learner: LearnerResult) -> dict[str, Any]:
+    return {
+        "name": learner.name,
+        "metrics": {metric.name: learner.value(metric) for metric in result.metrics},
+        "windowed": {metric.name: learner.value(metric, overall=False) for metric in result.metrics},
+        "per_class": {metric.name: learner.value(metric) for metric in class_metrics(result.schema)},
+        "confusion": None if learner.error else learner.scores.confusion,
+        "drifts": learner.alarms,
+        "seconds": learner.seconds,
+        "throughput": learner.throughput,
+        "size": learner.size,
+        "error": learner.error,
+    }

@@ -1,0 +1,83 @@
+"""A run that saves itself as it goes, and goes on from there when started again."""
+
+import time
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.batch import Batch
+from workbench.errors import WorkbenchError
+from workbench.saving.absent import saved_recipe
+from workbench.saving.archive import Arrays, reading_archive, write_archive
+from workbench.saving.codec import Decoder, Encoder, UnsavableError
+from workbench.saving.result_file import result_manifest
+
+if TYPE_CHECKING:
+    from workbench.engine import Run
+
+_DECIDING = ("stream", "learners", "evaluator", "seed")
+
+
+class Checkpoints:
+    """A checkpoint is a result file that also holds the run's state and its place in the stream."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._checksums = [0, 0]
+        self._saved_at = time.monotonic()
+
+    def begin(self, run: "Run") -> None:
+        """Resume from the file if there is one; else save at once, so that a problem shows early."""
+        if not self.path.exists():
+            return self.save(run)
+        with reading_archive(self.path) as (manifest, arrays):
+            ours = saved_recipe(run.experiment.to_data(self.path.absolute().parent))
+            differing = [name for name in _DECIDING if ours[name] != manifest["experiment"][name]]
+            if differing or "checkpoint" not in manifest:
+                cause = f"a run with another {differing[0]}" if differing else "a result, not a checkpoint"
+                raise WorkbenchError(
+                    f"{self.path} holds {cause.replace('another learners', 'other learners')}. "
+                    "Delete it to start again, or choose another checkpoint file."
+                )
+            progress, position, bookmark, checksums = Decoder(arrays).decode(manifest["checkpoint"])
+            run.seconds = manifest["seconds"]
+        if run.limit is not None and run.limit < progress.marker.instances:
+            raise WorkbenchError(f"{self.path} is already at instance {progress.marker.instances:,}.")
+        self._find_place(run, position, bookmark, checksums)
+        run.replace_progress(progress)
+        return None
+
+    def note(self, batch: Batch) -> None:
+        for index, array in enumerate((batch.x, batch.y)):
+            self._checksums[index] = zlib.crc32(array.reshape(-1).data, self._checksums[index])
+
+    def save_if_due(self, run: "Run") -> None:
+        if time.monotonic() - self._saved_at >= run.experiment.checkpoint_seconds:
+            self.save(run)
+
+    def save(self, run: "Run") -> None:
+        arrays: Arrays = []
+        state = [run.progress, run.source.position, run.source.bookmark(), self._checksums]
+        try:
+            encoded = Encoder(arrays).encode(state)
+        except UnsavableError as error:
+            raise WorkbenchError(
+                f"This run cannot be checkpointed, because one of its models cannot be saved. {error}"
+            ) from None
+        manifest = result_manifest(run.result(), self.path, arrays, models=False)
+        state_on_disk = "stopped" if run.state == "running" else run.state
+        write_archive(self.path, manifest | {"checkpoint": encoded, "state": state_on_disk}, arrays)
+        run.source.commit()
+        self._saved_at = time.monotonic()
+
+    def _find_place(self, run: "Run", position: int, bookmark: Any, checksums: list[int]) -> None:
+        if bookmark is not None:
+            return run.source.seek(position, bookmark)
+        for batch in run.source.batches(position):
+            self.note(batch)
+        if self._checksums != checksums:
+            raise WorkbenchError(
+                f"The stream's first {position:,} rows are not those that {self.path} was made from. "
+                "Restore the data, or delete the checkpoint to start again."
+            )
+        return None

@@ -1,0 +1,111 @@
+"""A result as a .wbr file."""
+
+import platform
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench import __version__
+from workbench.errors import WorkbenchError
+from workbench.events import Drift, Event
+from workbench.learner import Model
+from workbench.result import Costs, LearnerResult, Result
+from workbench.saving.absent import restored_experiment, saved_recipe
+from workbench.saving.archive import Arrays, reading_archive, write_archive
+from workbench.saving.codec import Decoder, Encoder
+from workbench.scoring.curve import Points
+from workbench.scoring.scoreboard import Scores
+
+_PLAIN_FIELDS = ("state", "error", "instances", "expected_instances", "scored", "seconds", "status")
+_LIBRARIES = ("numpy", "numba", "pandas", "pyarrow", "scikit-learn", "scipy", "river", "keras")
+
+
+def save_result(result: Result, path: str | Path, models: bool = True) -> dict[str, str]:
+    """Returns, by learner, why its model had to be left out."""
+    arrays: Arrays = []
+    manifest = result_manifest(result, Path(path), arrays, models)
+    write_archive(path, manifest, arrays)
+    return {entry["name"]: entry["no_model"] for entry in manifest["learners"] if entry["no_model"]}
+
+
+def load_result(path: str | Path) -> Result:
+    with reading_archive(path) as (manifest, arrays):
+        # A checkpoint's models are part of its state.
+        tracks = Decoder(arrays).decode(manifest["checkpoint"])[0].tracks if "checkpoint" in manifest else []
+        models = {track.name: track.models[0] for track in tracks if not track.error}
+        drifts = manifest["drifts"]
+        return Result(
+            experiment=restored_experiment(manifest["experiment"], Path(path).absolute().parent),
+            schema=Decoder(arrays).decode(manifest["schema"]),
+            drifts=drifts if drifts is None else tuple(Drift(*drift) for drift in drifts),
+            learners=tuple(_read_learner(entry, arrays, models) for entry in manifest["learners"]),
+            baseline=_read_learner(manifest["baseline"], arrays, {}),
+            libraries=manifest["libraries"],
+            **{name: manifest[name] for name in _PLAIN_FIELDS},
+        )
+
+
+def result_manifest(result: Result, path: Path, arrays: Arrays, models: bool) -> dict[str, Any]:
+    experiment = result.experiment
+    return {
+        "libraries": result.libraries or library_versions(),
+        "experiment": {"version": experiment.format_version}
+        | saved_recipe(experiment.to_data(path.absolute().parent)),
+        "schema": Encoder(arrays).encode(result.schema),
+        "drifts": result.drifts and [[int(number) for number in drift] for drift in result.drifts],
+        "learners": [_learner_entry(learner, arrays, models) for learner in result.learners],
+        "baseline": _learner_entry(result.baseline, arrays, models=False),
+        **{name: getattr(result, name) for name in _PLAIN_FIELDS},
+    }
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    installed = {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}
+    return {"drift-workbench": __version__, "python": platform.python_version(), **installed}
+
+
+def _learner_entry(learner: LearnerResult, arrays: Arrays, models: bool) -> dict[str, Any]:
+    model, no_model = None, learner.no_model
+    if models and learner.model is not None:
+        before = len(arrays)
+        try:
+            model = Encoder(arrays).encode(learner.model)
+        except WorkbenchError as error:
+            no_model = f"Its model cannot be saved. {error}"
+            del arrays[before:]
+    scores = learner.scores
+    numbers = {**scores.points._asdict(), "costs": np.array(learner.costs), "confusion": scores.confusion}
+    return {
+        "name": learner.name,
+        "title": learner.title,
+        "error": learner.error,
+        "events": [[int(event.instance), *event[1:]] for event in learner.events],
+        "model": model,
+        "no_model": no_model,
+        **{name: Encoder(arrays).encode(array) for name, array in numbers.items()},
+    }
+
+
+def _read_learner(entry: dict[str, Any], arrays: Arrays, models: dict[str, Model]) -> LearnerResult:
+    def read(name: str) -> Any:
+        return Decoder(arrays).decode(entry[name])
+
+    points = Points(*map(read, Points._fields))
+    try:
+        model, no_model = read("model") or models.get(entry["name"]), entry["no_model"]
+    except WorkbenchError as error:
+        model, no_model = None, f"Its model cannot be opened. {error}"
+    return LearnerResult(
+        name=entry["name"],
+        title=entry["title"],
+        scores=Scores(points.part(slice(-1)), points.part(slice(-1, None)), read("confusion")),
+        events=tuple(Event(*event) for event in entry["events"]),
+        costs=Costs(*read("costs")),
+        error=entry["error"],
+        model=model,
+        no_model=no_model,
+    )
