@@ -1,0 +1,60 @@
+"""What CUSUM and Page–Hinkley share: a running sum of how far errors lie above their mean."""
+
+import numpy as np
+from pydantic import Field
+
+from workbench.arrays import Flags, Floats
+from workbench.compiled import kernel
+from workbench.detector import DRIFT, STABLE, Detector, Monitor
+from workbench.views import Reading
+
+
+class SumDetector(Detector):
+    group = "Add up the excess"
+    compiled = True
+
+    threshold: float = Field(50.0, gt=0, le=1e12)
+    """Accumulated rise at which drift is signalled."""
+
+    tolerance: float = Field(0.005, ge=0, le=1)
+    """Rises smaller than this are ignored."""
+
+    warm_up: int = Field(30, ge=1, le=10**9)
+    """Rows before it can signal, at the start and after an alarm."""
+
+
+class SumMonitor(Monitor):
+    def __init__(self, recipe: SumDetector, fading: float, floor: float) -> None:
+        self.threshold = recipe.threshold
+        self.settings = recipe.tolerance, float(recipe.warm_up), fading, floor
+        self.state = np.zeros(3)
+        """The number of errors, their total, and the accumulated rise."""
+
+    def scan(self, errors: Floats, signals: Flags) -> int:
+        return _scan(self.state, self.threshold, self.settings, errors, signals)
+
+    def reading(self) -> Reading:
+        return Reading("Accumulated rise", float(self.state[2]), {"drift": self.threshold})
+
+
+@kernel
+def _scan(
+    state: Floats,
+    threshold: float,
+    settings: tuple[float, float, float, float],
+    errors: Floats,
+    signals: Flags,
+) -> int:
+    tolerance, warm_up, fading, floor = settings
+    rows, total, rise = state[0], state[1], state[2]
+    for row in range(len(errors)):
+        rows, total = rows + 1.0, total + errors[row]
+        rise = fading * rise + (errors[row] - total / rows - tolerance)
+        rise = rise if rise > floor else floor
+        if rise > threshold and rows >= warm_up:
+            signals[row] = DRIFT
+            state[:] = 0.0
+            return row + 1
+        signals[row] = STABLE
+    state[0], state[1], state[2] = rows, total, rise
+    return len(errors)
