@@ -1,0 +1,121 @@
+"""Run every learner on every stream with every seed. Running it again computes only what is new."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from workbench.study.tables import Sheet
+
+LOG_SECONDS = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="STUDY.toml", type=Path, help="the study")
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="where cells and results.csv go (default: STUDY-results)"
+    )
+    parser.add_argument(
+        "--metric", metavar="NAME", help="what to tabulate and rank (default: accuracy or mae)"
+    )
+    parser.add_argument(
+        "--export", action="store_true", help="also write tables, figures and report.html to DIR"
+    )
+    add_computing_arguments(parser)
+
+
+def add_computing_arguments(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--workers", metavar="N", type=int, help="runs at a time (default: one for each core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    import warnings
+
+    from workbench.study import Study, run_study
+    from workbench.study.measures import find_measure
+    from workbench.study.tables import pair_sheet, score_sheet
+
+    study, metric = Study.load(arguments.file), arguments.metric
+    if metric:
+        find_measure(metric)
+    out = arguments.out or arguments.file.with_name(f"{arguments.file.stem}-results")
+    with showing_progress() as show, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"(?s).* failed \(seed", RuntimeWarning)
+        result = run_study(
+            study,
+            out,
+            workers=arguments.workers,
+            scheduler=arguments.scheduler,
+            progress=lambda now: show(now.done, len(now.outcomes), now.progress_text()),
+        )
+    for failure in result.failure_lines():
+        print(f"workbench: {failure}", file=sys.stderr)
+    print_sheet(score_sheet(result, metric))
+    if len(result.grid.learners) > 1:
+        comparison = result.compare(metric)
+        print(f"\n{comparison.verdict()} {comparison.test_text()}")
+        if comparison.pairs and not comparison.too_few_streams:
+            print_sheet(pair_sheet(comparison))
+    if arguments.export:
+        result.export(out, metric)
+    more = (
+        "with tables, figures and report.html"
+        if arguments.export
+        else "and --export adds tables, figures and a report"
+    )
+    print(f"\nResults are in {out / 'results.csv'}, {more}.")
+    return 1 if result.failed else 0
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[int, int, str], None]]:
+    """A bar on a terminal, and elsewhere a line every few seconds; either way on stderr."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = (
+        BarColumn(),
+        TextColumn("{task.description}", markup=False),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+    )
+    with Progress(*columns, console=console, refresh_per_second=4, disable=not console.is_terminal) as bar:
+        task, logged_at, logged = bar.add_task("Starting", total=None), -float("inf"), ""
+
+        def show(done: int, total: int, text: str) -> None:
+            nonlocal logged_at, logged
+            bar.update(task, completed=done, total=total, description=text)
+            if bar.disable and text != logged and (done == total or bar.get_time() > logged_at + LOG_SECONDS):
+                logged_at, logged = bar.get_time(), text
+                print(text, file=sys.stderr, flush=True)
+
+        yield show
+
+
+def print_sheet(sheet: "Sheet") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from workbench.study.markup import one_line
+
+    console = Console()
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, heading in enumerate(sheet.header):
+        is_name = column < sheet.text_columns
+        table.add_column(Text(one_line(heading)), justify="left" if is_name else "right", overflow="fold")
+    for at, row in enumerate(sheet.rows):
+        table.add_row(
+            *(Text(one_line(text), "bold" * ((at, column) in sheet.best)) for column, text in enumerate(row))
+        )
+    # Numbers squeezed into a narrow terminal would be unreadable, so a wide table runs over instead.
+    console.width = max(console.width, 17 * len(sheet.header)) if console.is_terminal else 100_000
+    print(f"\n{sheet.caption}\n", flush=True)
+    console.print(table)

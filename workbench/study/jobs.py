@@ -1,0 +1,144 @@
+"""A cell packed for another process, under a key that changes whenever its result could."""
+
+import hashlib
+import inspect
+import json
+import pickle
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from workbench import __version__
+from workbench.errors import WorkbenchError
+from workbench.learner import Learner
+from workbench.plugin import Plugin, Settings
+from workbench.registry import USER_MODULE_PREFIX, registry
+
+
+class Parcel(NamedTuple):
+    """A pickled plugin. Parcels go between processes, and are never read from a file."""
+
+    key: str
+    pickled: bytes
+    files: tuple[tuple[str, str], ...]
+    """The path and the digest of each file that it reads."""
+
+    def check_files(self) -> None:
+        for path, digest in self.files:
+            if _digest_of(Path(path)) != digest:
+                raise WorkbenchError(
+                    f"{path} is not as it was where and when the study began. Run the study again."
+                )
+
+
+class Job(NamedTuple):
+    stream: Parcel
+    learner: Parcel
+    evaluator: Parcel
+    seed: int
+    instances: int | None
+
+    @property
+    def key(self) -> str:
+        return _hash([__version__, self.stream.key, self.learner.key, self.evaluator.key, *self[3:]])
+
+
+class Packer:
+    """Packs each plugin once, however many cells use it."""
+
+    def __init__(self) -> None:
+        self._parcels: dict[int, tuple[Plugin, Parcel]] = {}
+        self._code: dict[type, str] = {}
+        self._digests: dict[Path, str] = {}
+
+    def parcel(self, plugin: Plugin) -> Parcel:
+        if id(plugin) not in self._parcels:
+            files: dict[str, str] = {}
+            key = _hash(self._essence(plugin, files))
+            # The plugin is kept so that its id is not given to another.
+            self._parcels[id(plugin)] = (
+                plugin,
+                Parcel(key, cloudpickle.dumps(_anchored(plugin)), (*files.items(),)),
+            )
+        return self._parcels[id(plugin)][1]
+
+    def _essence(self, value: Any, files: dict[str, str]) -> Any:
+        """All about a value that can change a result, and no more: neither names nor places."""
+        if isinstance(value, Settings):
+            fields = {n: field for n, field in value if n != "name" or not isinstance(value, Learner)}
+            return [type(value).__name__, self._code_of(type(value)), self._essence(fields, files)]
+        if isinstance(value, Mapping):
+            return {str(name): self._essence(item, files) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._essence(item, files) for item in value]
+        if isinstance(value, Path):
+            if value not in self._digests:
+                self._digests[value] = _digest_of(value, afresh=True)
+            files[str(value.absolute())] = self._digests[value]
+            return [value.suffixes[-2:], self._digests[value]]
+        if value is None or isinstance(value, str | int | float):
+            return value
+        return _object_digest(value)
+
+    def _code_of(self, plugin: type) -> str:
+        if plugin not in self._code:
+            try:
+                self._code[plugin] = _digest_of(Path(inspect.getfile(plugin)))
+            except (TypeError, OSError):
+                # A notebook's class has no file. Its pickle holds its code.
+                self._code[plugin] = _object_digest(plugin)
+        return self._code[plugin]
+
+
+@lru_cache(maxsize=8)
+def unpack(pickled: bytes) -> Any:
+    if USER_MODULE_PREFIX.encode() in pickled:
+        registry().all("learners")  # Loads the files of the user's plugin folder.
+    return pickle.loads(pickled)
+
+
+def _anchored(value: Any) -> Any:
+    """With absolute paths, for a worker that has another working folder."""
+    if isinstance(value, Settings):
+        return value.model_copy(update={name: _anchored(field) for name, field in value})
+    if type(value) is tuple:
+        return tuple(map(_anchored, value))
+    return value.absolute() if isinstance(value, Path) else value
+
+
+def _hash(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+
+
+def _object_digest(value: Any) -> str:
+    if hasattr(value, "columns") and hasattr(value, "iloc"):
+        import pandas as pd
+
+        # Equal frames need not have equal pickles.
+        rows = pd.util.hash_pandas_object(value, index=False).to_numpy()
+        types = [
+            (str(name), str(kind), *map(str, getattr(kind, "categories", ())))
+            for name, kind in value.dtypes.items()
+        ]
+        return _hash([types, hashlib.sha256(rows.tobytes()).hexdigest()])
+    return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
+
+
+def _digest_of(path: Path, afresh: bool = False) -> str:
+    if path.is_dir():
+        inside = sorted(file for file in path.rglob("*") if file.is_file())
+        return _hash([(file.relative_to(path).as_posix(), _digest_of(file, afresh)) for file in inside])
+    status = path.stat()
+    if not path.is_file():
+        raise WorkbenchError(f"{path} is a pipe or a device, which can be read only once. Use a file.")
+    read = _file_digest.__wrapped__ if afresh else _file_digest
+    return read(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _file_digest(path: Path, stamp: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

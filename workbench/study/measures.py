@@ -1,0 +1,51 @@
+"""What a study's cells can be compared by: the metrics, time and memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.plugin import suggestion
+from workbench.scoring.metrics import METRICS
+
+
+class Measure(NamedTuple):
+    name: str
+    title: str
+    higher_is_better: bool
+    is_rate: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (%)" if self.is_rate else self.title
+
+    def text(self, value: float, like: float | None = None) -> str:
+        """A value in the unit of `heading`, to as many places as `like` needs."""
+        if np.isnan(value):
+            return "–"
+        if self.is_rate:
+            return f"{100 * value:.2f}"
+        size = abs(value if like is None else like)
+        if size and not 1e-5 <= size < 1e12:
+            return f"{value:.3g}"
+        places = 3 - int(np.floor(np.log10(size))) if size else 3
+        return f"{value:,.{min(max(places, 0), 4 if self.higher_is_better else 8)}f}"
+
+
+SCORES = tuple(
+    Measure(metric.name, metric.title, metric.higher_is_better, metric.is_rate)
+    for metrics in METRICS.values()
+    for metric in metrics
+)
+COSTS = (
+    Measure("seconds", "Time (s)", higher_is_better=False),
+    Measure("throughput", "Instances per second", higher_is_better=True),
+    Measure("size", "Model size (bytes)", higher_is_better=False),
+)
+
+
+def find_measure(name: str, among: tuple[Measure, ...] = SCORES + COSTS) -> Measure:
+    for measure in among:
+        if measure.name == name:
+            return measure
+    raise WorkbenchError(f'There is no metric "{name}" here. {suggestion(name, [m.name for m in among])}')

@@ -1,0 +1,81 @@
+"""Computing one cell, and the little that is kept of it."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.engine import Run
+from workbench.errors import explain
+from workbench.experiment import Experiment
+from workbench.result import Result
+from workbench.study.jobs import Job, unpack
+
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    error: str | None = None
+    instances: int = 0
+    scores: dict[str, float] = field(default_factory=dict)
+    """Each metric over the whole run."""
+    costs: dict[str, float] = field(default_factory=dict)
+    """Time and memory, which unlike the scores differ from run to run."""
+    curves: Floats = field(default_factory=lambda: np.zeros((1, 0)))
+    """A row of instances, and then a row of windowed values for each of `scores`."""
+
+    def value(self, name: str) -> float:
+        return self.scores.get(name, self.costs.get(name, np.nan))
+
+    def curve(self, name: str) -> tuple[Floats, Floats]:
+        return self.curves[0], self.curves[1 + list(self.scores).index(name)]
+
+
+def compute(job: Job) -> Outcome:
+    try:
+        return _compute(job)
+    except Exception as error:
+        return Outcome(explain(error))
+
+
+def _compute(job: Job) -> Outcome:
+    parcels = job.stream, job.learner, job.evaluator
+    stream, learner, evaluator = (unpack(parcel.pickled) for parcel in parcels)
+    experiment = Experiment(
+        stream=stream, learners=(learner,), evaluator=evaluator, instances=job.instances, seed=job.seed
+    )
+    started = time.perf_counter()
+    with Run(experiment) as running:
+        # The first few rows pay for loading or compiling code, which is no part of a learner's speed.
+        running.advance()
+        first_rows, first_seconds = running.instances, running.progress.tracks[0].seconds
+        while running.advance():
+            pass
+    result = running.result()
+    run_seconds = time.perf_counter() - started
+    (scored,) = result.learners
+    if error := scored.error or result.error:
+        return Outcome(error)
+    for parcel in parcels:
+        parcel.check_files()
+    throughput = scored.throughput
+    if result.instances > first_rows and scored.seconds > first_seconds:
+        throughput = (result.instances - first_rows) / (scored.seconds - first_seconds)
+    costs = {
+        "seconds": result.instances / throughput,
+        "throughput": throughput,
+        "size": scored.size,
+        "run_seconds": run_seconds,
+    }
+    scores = {metric.name: scored.value(metric) for metric in result.metrics}
+    return Outcome(None, result.instances, scores, costs, _curves(result))
+
+
+def _curves(result: Result) -> Floats:
+    scores = result.learners[0].scores
+    wanted = np.linspace(0, result.instances, CURVE_POINTS + 1)[1:]
+    kept = np.unique(np.searchsorted(scores.earlier.instances, wanted))
+    few = replace(scores, earlier=scores.earlier.part(kept[kept < len(scores.earlier.instances)]))
+    return np.array([few.points.instances, *(few.curve(metric) for metric in result.metrics)], np.float64)

@@ -1,0 +1,71 @@
+"""A study as one HTML file, which needs no other and runs no script."""
+
+import base64
+from contextlib import suppress
+from html import escape
+
+from workbench import __version__
+from workbench.errors import WorkbenchError
+from workbench.figures.paper import figure_bytes
+from workbench.study.figures import FIGURES
+from workbench.study.markup import html_table
+from workbench.study.result import StudyResult
+from workbench.study.tables import pair_sheet, score_sheet
+
+_HEAD = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 900px;
+       margin: 2em auto; padding: 0 1em; }
+h2 { margin-top: 1.8em; font-size: 1.25em; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 4px 12px; text-align: right; }
+td { white-space: nowrap; }
+th { border-top: 2px solid #222; border-bottom: 1px solid #222; }
+.name { text-align: left; white-space: normal; }
+.footer td { border-top: 1px solid #222; }
+.verdict { background: #f3f5f8; padding: 10px 14px; }
+img { max-width: 100%; }
+pre { background: #f3f5f8; padding: 1em; overflow-x: auto; }
+summary { cursor: pointer; }
+</style>"""
+
+
+def report_html(result: StudyResult, metric: str | None = None) -> str:
+    measure, comparison = result.measure(metric), result.compare(metric)
+    title = escape(result.study.title or "Study")
+    streams, learners, seeds = result.grid.shape
+    parts = [
+        _HEAD,
+        f"<title>{title}</title></head><body><h1>{title}</h1>",
+        f"<p>Streams × learners × seeds: {streams} × {learners} × {seeds}, under "
+        f"{escape(repr(result.study.evaluator))}. {result.done - result.failed:,} of "
+        f"{len(result.outcomes):,} cells have scores. Made with Drift Workbench {__version__}.</p>",
+        f"<h2>{escape(measure.title)}</h2>",
+        html_table(score_sheet(result, metric)),
+        "<h2>Ranks and tests</h2>",
+        f'<p class="verdict">{escape(comparison.verdict())} {escape(comparison.test_text())}</p>',
+        _image(result, metric, "critical-difference"),
+        html_table(pair_sheet(comparison)) if comparison.pairs else "",
+        "<h2>Along the streams</h2>",
+        _image(result, metric, "curves"),
+        "<h2>Against speed</h2>",
+        _image(result, metric, "speed"),
+    ]
+    if failures := result.failure_lines():
+        parts += ["<h2>Failures</h2><ul>", *(f"<li>{escape(line)}</li>" for line in failures), "</ul>"]
+    parts.append("<h2>Other metrics</h2>")
+    for other in result.measures:
+        if other != measure:
+            table = html_table(score_sheet(result, other.name, ranks=False))
+            parts.append(f"<details><summary>{escape(other.title)}</summary>{table}</details>")
+    with suppress(WorkbenchError):  # A table in memory has no place in TOML.
+        parts.append(f"<h2>The study's file</h2><pre>{escape(result.study.to_toml())}</pre>")
+    return "\n".join([*parts, "</body></html>", ""])
+
+
+def _image(result: StudyResult, metric: str | None, name: str) -> str:
+    content = base64.b64encode(figure_bytes(FIGURES[name](result, metric), "png", 200)).decode()
+    return f'<p><img width="860" alt="The {name} figure" src="data:image/png;base64,{content}"></p>'

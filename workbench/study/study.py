@@ -1,0 +1,192 @@
+"""A study, and the grid of cells that it stands for."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from workbench.documents import MAX_BYTES, Document
+from workbench.errors import WorkbenchError
+from workbench.evaluator import Evaluator
+from workbench.experiment import Experiment, default_evaluator, distinct_labels
+from workbench.learner import Learner
+from workbench.plugin import MAX_INSTANCES, Plugin
+from workbench.stream import Stream
+from workbench.study.sweeps import EMPTY, Sweep, checked, flattened, variants
+
+MAX_CELLS = 100_000
+
+Seed = Annotated[int, Field(ge=0, le=2**63 - 1)]
+
+
+class Entry(NamedTuple):
+    """A stream or a learner of the grid, with its swept settings filled in."""
+
+    name: str
+    """As in results.csv."""
+    title: str
+    """As in tables and figures."""
+    plugin: Any
+
+
+class Row(NamedTuple):
+    """A stream under an evaluator. There is one for each stream, unless the evaluator is swept."""
+
+    name: str
+    title: str
+    stream: Stream
+    evaluator: Evaluator
+    data_set: int
+    """Rows that have the same number here see the same data."""
+
+
+class Cell(NamedTuple):
+    row: Row
+    learner: Entry
+    seed: int
+    instances: int | None
+
+    @property
+    def title(self) -> str:
+        return f"{self.learner.title} on {self.row.title}, seed {self.seed}"
+
+    def experiment(self) -> Experiment:
+        """The ordinary run that gives this cell's scores."""
+        return Experiment(
+            title=self.title,
+            stream=self.row.stream,
+            learners=(self.learner.plugin,),
+            evaluator=self.row.evaluator,
+            instances=self.instances,
+            seed=self.seed,
+        )
+
+
+class Grid(NamedTuple):
+    rows: list[Row]
+    learners: list[Entry]
+    seeds: tuple[int, ...]
+    instances: int | None
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.rows), len(self.learners), len(self.seeds)
+
+    def cells(self) -> list[Cell]:
+        """By stream, then learner, then seed."""
+        return [
+            Cell(row, learner, seed, self.instances)
+            for row in self.rows
+            for learner in self.learners
+            for seed in self.seeds
+        ]
+
+
+class Study(Document):
+    """Every learner on every stream with every seed, under one evaluator."""
+
+    title: str | None = None
+    """A name for the study."""
+
+    seeds: tuple[Seed, ...] = Field((1,), min_length=1, max_length=10_000)
+    """Each learner runs on each stream once for each of these."""
+
+    instances: int | None = Field(None, ge=1, le=MAX_INSTANCES)
+    """Stop each run after this many rows. If empty: all of a file, or 100,000 from a generator."""
+
+    streams: tuple[Stream, ...] = Field(min_length=1, max_length=1_000)
+    """The data sets."""
+
+    learners: tuple[Learner, ...] = Field(min_length=1, max_length=1_000)
+    """The learners to compare."""
+
+    evaluator: Evaluator = Field(default_factory=default_evaluator)
+    """When each row is predicted and learned."""
+
+    sweep: Annotated[dict[str, tuple[Any, ...]], BeforeValidator(flattened)] = Field(default_factory=dict)
+    """Values to try for settings named like "HoeffdingTree.grace_period", wherever that plugin is."""
+
+    @field_validator("seeds")
+    @classmethod
+    def _differ(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
+        if len(set(seeds)) < len(seeds):
+            raise WorkbenchError("A seed is listed twice, which would count one run as two. Remove one.")
+        return seeds
+
+    @field_validator("sweep")
+    @classmethod
+    def _applies(cls, sweep: Sweep, info: ValidationInfo) -> Sweep:
+        if not {"streams", "learners", "evaluator"} <= info.data.keys():
+            return {}  # Their own errors are the ones to report.
+        plugins = [*info.data["streams"], *info.data["learners"], info.data["evaluator"]]
+        return checked(plugins, sweep, (info.context or {}).get("folder"))
+
+    @model_validator(mode="after")
+    def _is_feasible(self) -> Self:
+        count = len(self.seeds)
+        for plugins in (self.streams, self.learners, (self.evaluator,)):
+            count *= sum(len(variants(plugin, self.sweep)) for plugin in plugins)
+        if count > MAX_CELLS:
+            raise WorkbenchError(f"The study has {count:,} cells, and the most is {MAX_CELLS:,}. Split it.")
+        for stream in self.streams:
+            require_repeatable(stream)
+        return self
+
+    def to_data(self, folder: Path | None = None) -> dict[str, Any]:
+        data = super().to_data(folder)
+        return data | {"sweep": without_nulls(data["sweep"])}
+
+    def grid(self) -> Grid:
+        evaluators = variants(self.evaluator, self.sweep)
+        rows = [
+            Row(*_labels(stream, evaluator.choices_text()), stream.plugin, evaluator.plugin, number)  # type: ignore[arg-type]
+            for number, stream in enumerate(_entries(self.streams, self.sweep))
+            for evaluator in evaluators
+        ]
+        return Grid(rows, _entries(self.learners, self.sweep), self.seeds, self.instances)
+
+
+def require_repeatable(stream: Stream) -> None:
+    if not stream.is_repeatable():
+        raise WorkbenchError(
+            f"{stream.label(readable=True)} gives other rows each time that it is read, so runs on it "
+            "cannot be compared. Save its rows with `workbench write`, and use that file."
+        )
+
+
+def without_nulls(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: [EMPTY if value is None else value for value in values] if isinstance(values, list) else values
+        for key, values in table.items()
+    }
+
+
+def is_study_file(path: str | Path) -> bool:
+    """Whether a file holds a study, rather than an experiment or anything else."""
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            return "streams" in tomllib.loads(file.read(MAX_BYTES))
+    except (OSError, ValueError, RecursionError):
+        return False
+
+
+def _entries(plugins: Sequence[Plugin], sweep: Sweep) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for plain in map(Entry, distinct_labels(plugins), distinct_labels(plugins, readable=True), plugins):
+        for variant in variants(plain.plugin, sweep):
+            name, title = _labels(plain, variant.choices_text())
+            number, suffix = 1, ""
+            while name + suffix in entries:
+                number += 1
+                suffix = f" #{number}"
+            entries[name + suffix] = Entry(name + suffix, title + suffix, variant.plugin)
+    return list(entries.values())
+
+
+def _labels(entry: Entry, choices: list[str]) -> tuple[str, str]:
+    if not choices:
+        return entry.name, entry.title
+    text = ", ".join(choices)
+    return f"{entry.name}({text})", f"{entry.title} ({text})"
