@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from workbench.arrays import Flags, Floats
+from workbench.arrays import Bools, Flags, Floats
 from workbench.batch import LEARN, Batch
 from workbench.plugin import MAX_INSTANCES, Kind, Plugin
 from workbench.schema import Schema
@@ -27,6 +27,11 @@ class Plan(NamedTuple):
         learned = (flags & LEARN) != 0
         labels = batch.y if learned.all() else np.where(learned, batch.y, np.nan)
         return Plan(batch.but(y=labels, flags=flags), batch.y)
+
+
+def without(flags: Flags, flag: int, where: Bools) -> Flags:
+    """The flags, with one taken away from some rows."""
+    return flags & ~(where.view(np.uint8) * np.uint8(flag))
 
 
 class Schedule(Stateful, ABC):
@@ -58,3 +63,7 @@ class Evaluator(Plugin):
     @abstractmethod
     def start(self, schema: Schema, seed: int = 1) -> Schedule:
         """A schedule at the start of a stream."""
+
+    def label_lag(self) -> int:
+        """The most rows by which a label is late, where that is known. Detectors are allowed for it."""
+        return 0

@@ -7,16 +7,11 @@ that of the newer ones. Beyond about five million values the oldest are forgotte
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.compiled import _compile
-
-# Nothing here allocates, and counting references to the array would take most of the time.
-kernel = partial(_compile, _nrt=False)
-inline = partial(_compile, _nrt=False, forceinline=True)
+from workbench.compiled import lean_inline, lean_kernel
 
 _CLOCK = 32
 _PER_LEVEL = 5
@@ -34,43 +29,43 @@ def new_windows(count: int) -> Floats:
     return np.zeros((count, WINDOW_NUMBERS))
 
 
-@inline
+@lean_inline
 def add_value(windows: Floats, index: int, value: float, delta: float) -> bool:
     """Add a value. Returns whether the window was cut, because its mean rose or fell."""
     return _add(windows, index, value, delta) != 0.0
 
 
-@inline
+@lean_inline
 def add_error(windows: Floats, index: int, error: float, delta: float) -> bool:
     """As `add_value`, but true only for a cut that leaves a higher mean."""
     return _add(windows, index, error, delta) > 0.0
 
 
-@inline
+@lean_inline
 def window_width(windows: Floats, index: int) -> float:
     return windows[index, _WIDTH]
 
 
-@inline
+@lean_inline
 def window_mean(windows: Floats, index: int) -> float:
     """0 for an empty window."""
     return windows[index, _TOTAL] / max(windows[index, _WIDTH], 1.0)
 
 
-@inline
+@lean_inline
 def window_variance(windows: Floats, index: int) -> float:
     """The mean squared deviation of the window's values."""
     mean = window_mean(windows, index)
     return max(0.0, windows[index, _SQUARES] / max(windows[index, _WIDTH], 1.0) - mean * mean)
 
 
-@inline
+@lean_inline
 def clear_window(windows: Floats, index: int) -> None:
     for cell in range(_BUCKETS):
         windows[index, cell] = 0.0
 
 
-@inline
+@lean_inline
 def strongest_split(windows: Floats, index: int, delta: float, at_least: float) -> float:
     """The largest gap between an older and a newer part's means, as a multiple of what chance allows.
 
@@ -96,7 +91,7 @@ def strongest_split(windows: Floats, index: int, delta: float, at_least: float) 
     return strongest
 
 
-@inline
+@lean_inline
 def _add(windows: Floats, index: int, value: float, delta: float) -> float:
     fresh = windows[index, _FRESH]
     cell = _BUCKETS + 2 * int(windows[index, _SETTLED] + fresh)
@@ -109,7 +104,7 @@ def _add(windows: Floats, index: int, value: float, delta: float) -> float:
     return _review(windows, index, delta) if fresh == _CLOCK - 1 else 0.0
 
 
-@kernel
+@lean_kernel
 def _review(windows: Floats, index: int, delta: float) -> float:
     """Merge the fresh values, and cut. Returns 0 for no cut, 1 if the mean is now higher, or else -1."""
     window = windows[index]
@@ -125,7 +120,7 @@ def _review(windows: Floats, index: int, delta: float) -> float:
     return 1.0 if window_mean(windows, index) > mean else -1.0
 
 
-@inline
+@lean_inline
 def _merge(window: Floats) -> None:
     """From the smallest buckets up, join the oldest pairs of each level that holds too many."""
     used = int(window[_SETTLED]) + _CLOCK
@@ -153,7 +148,7 @@ def _merge(window: Floats) -> None:
     window[_SETTLED], window[_FRESH] = used, 0.0
 
 
-@kernel
+@lean_kernel
 def _drop_oldest(window: Floats) -> None:
     level = _LEVELS - 1
     while window[_COUNTS + level] == 0.0:

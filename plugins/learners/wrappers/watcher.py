@@ -93,7 +93,7 @@ class Watcher(Stateful):
 
 @kernel
 def _mark(totals: Floats, seen: int, is_warning: bool, errors: Floats, signals: Flags) -> Floats:
-    """For each alarm and start of a warning: its index, a count of recent errors, their mean and the rest's."""
+    """A row per alarm or new warning: its index, a count of recent errors, their mean, the earlier mean."""
     marks = np.empty((len(signals) // 2 + 2, 4))
     found, previous = 0, WARNING if is_warning else STABLE
     total = totals[seen & (_RING - 1)] if seen else 0.0

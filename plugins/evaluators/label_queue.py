@@ -1,0 +1,106 @@
+"""Holding labels back, and weaving them in among the new rows when they are due."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.arrays import Flags, Floats, Ints, appended
+from workbench.batch import AWAITS, LEARN, RETURNS, Batch
+from workbench.compiled import lean_kernel
+from workbench.evaluator import Plan
+from workbench.plugins.evaluators.backlog import Backlog
+from workbench.state import Stateful
+
+
+class Timing(NamedTuple):
+    """A label is learned just before the first later row whose `clock` has reached its `due`."""
+
+    clock: Floats
+    """Never falls."""
+    due: Floats
+    """A label that is due by its own row's clock is learned at once."""
+    horizon: float
+    """What the clock is sure to have reached at the next batch's first row."""
+
+
+class LabelQueue(Stateful):
+    def __init__(self) -> None:
+        self.backlog: Backlog | None = None
+        self.due, self.slots = np.zeros(0), np.zeros(0, np.int64)
+        """From `head` up to `tail`: the waiting labels, soonest first, and their rows in the backlog."""
+        self.head = self.tail = 0
+
+    def plan(self, batch: Batch, flags: Flags, timing: Timing) -> Plan:
+        backlog = self.backlog = self.backlog or Backlog(batch)
+        first_slot = backlog.count
+        backlog.add(batch)
+        due, slots, flags = np.empty(len(batch)), np.empty(len(batch), np.int64), flags.copy()
+        late = _hold_back(flags, timing.clock, timing.due, first_slot, due, slots)
+        self._enqueue(due[:late], slots[:late])
+
+        ready = int(np.searchsorted(self.due[self.head : self.tail], timing.horizon, "right"))
+        returning, total = slice(self.head, self.head + ready), len(batch) + ready
+        order, now, woven = np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total, np.uint8)
+        arriving = flags, timing.clock, batch.position, first_slot
+        _weave(*arriving, self.due[returning], self.slots[returning], order, woven, now)
+        rows = backlog.take(order, batch.schema, woven, now)
+        self.head += ready
+        self._tidy(backlog, batch)
+        return Plan.of(rows, woven)
+
+    def _enqueue(self, due: Floats, slots: Ints) -> None:
+        if not len(due):
+            return
+        start = self.head + int(np.searchsorted(self.due[self.head : self.tail], due.min(), "right"))
+        self.due, self.slots = appended(self.due, self.tail, due), appended(self.slots, self.tail, slots)
+        self.tail += len(due)
+        due, slots = self.due[start : self.tail], self.slots[start : self.tail]
+        if (due[1:] < due[:-1]).any():
+            order = np.argsort(due, kind="stable")
+            due[:], slots[:] = due[order], slots[order]
+
+    def _tidy(self, backlog: Backlog, batch: Batch) -> None:
+        """Drop the rows that no longer wait, once they are the greater part."""
+        waiting = self.tail - self.head
+        if backlog.count > 2 * waiting:
+            backlog.keep(self.slots[self.head : self.tail], batch.schema)
+            self.due[:waiting], self.slots[:waiting] = self.due[self.head : self.tail], np.arange(waiting)
+            self.head, self.tail = 0, waiting
+
+
+@lean_kernel
+def _hold_back(
+    flags: Flags, clock: Floats, due: Floats, first_slot: int, late_due: Floats, slots: Ints
+) -> int:
+    """Turn LEARN into AWAITS where the label is late, and list those rows. Returns their number."""
+    late = 0
+    for row in range(len(flags)):
+        if flags[row] & LEARN and due[row] > clock[row]:
+            flags[row] ^= LEARN | AWAITS
+            late_due[late], slots[late] = due[row], first_slot + row
+            late += 1
+    return late
+
+
+@lean_kernel
+def _weave(
+    flags: Flags,
+    clock: Floats,
+    positions: Ints,
+    first_slot: int,
+    due: Floats,
+    slots: Ints,
+    order: Ints,
+    woven: Flags,
+    now: Ints,
+) -> None:
+    row = label = 0
+    newest = positions[0] - 1
+    for place in range(len(order)):
+        if row == len(flags) or (label < len(due) and due[label] <= clock[row]):
+            order[place], woven[place] = slots[label], RETURNS | LEARN
+            label += 1
+        else:
+            order[place], woven[place], newest = first_slot + row, flags[row], positions[row]
+            row += 1
+        now[place] = newest
