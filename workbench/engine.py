@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -21,6 +20,7 @@ from workbench.schema import Schema
 from workbench.scoring.marking import Marker
 from workbench.scoring.scoreboard import Scoreboard
 from workbench.state import Stateful
+from workbench.stopwatch import working_time
 from workbench.stream import Stream
 from workbench.track import Track
 
@@ -115,7 +115,7 @@ class Run:
         """Run one batch, of at most so many rows. Returns whether there may be more."""
         if self.state != "running":
             return False
-        started = time.perf_counter()
+        started = working_time()
         try:
             self._run_batch(at_most)
             if self._checkpoints and self.state == "running":
@@ -125,7 +125,7 @@ class Run:
         except BaseException:
             self._checkpoints = None  # Interrupted in mid-batch, so the state is not fit to resume from.
             raise
-        self.seconds += time.perf_counter() - started
+        self.seconds += working_time() - started
         return self.state == "running"
 
     def stop(self) -> None:
@@ -191,9 +191,9 @@ class Run:
             return self._end("finished")
         if not len(batch):
             return None
-        started = time.perf_counter()
+        started = working_time()
         report = self.progress.step(self.progress.schedule.plan(batch))
-        self._resize(len(batch), time.perf_counter() - started)
+        self._resize(len(batch), working_time() - started)
         if self._checkpoints:
             self._checkpoints.note(batch)
         for listener in self.listeners:

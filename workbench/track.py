@@ -1,6 +1,5 @@
 """One learner's way through a run: its models, scores, events and costs."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
@@ -14,6 +13,7 @@ from workbench.result import Costs, LearnerResult
 from workbench.scoring.marking import Marking
 from workbench.scoring.scoreboard import Scoreboard
 from workbench.state import Stateful
+from workbench.stopwatch import working_time
 
 MAX_EVENTS = 200_000
 _MAX_COST_POINTS = 1_000
@@ -39,10 +39,10 @@ class Track(Stateful):
         """Each fold's predictions, or None if the learner has failed."""
         if self.error:
             return None
-        started = time.perf_counter()
+        started = working_time()
         try:
             votes = [model.step(plan.batch) for model, plan in zip(self.models, plans, strict=True)]
-            self.seconds += time.perf_counter() - started
+            self.seconds += max(working_time() - started, 1e-9)
             self._gather_events()
             self._note_costs(int(marking.instances[-1]))
         except Exception as error:

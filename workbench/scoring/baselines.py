@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.arrays import Flags, Floats, padded
 from workbench.batch import LEARN, Batch
-from workbench.compiled import kernel
+from workbench.compiled import lean_kernel
 from workbench.state import Stateful
 
 
@@ -22,7 +22,7 @@ class Baselines(Stateful):
         return last, usual
 
 
-@kernel
+@lean_kernel
 def _follow(
     latest: Floats,
     weights: Floats,
@@ -34,16 +34,18 @@ def _follow(
     usuals: Floats,
 ) -> None:
     last, usual = latest[0], latest[1]
+    leader = np.uint32(usual if are_classes else 0)
     for row in range(len(labels)):
         lasts[row], usuals[row] = last, usual
         if not flags[row] & LEARN:
             continue
         last = labels[row]
         if are_classes:
-            weights[int(last)] += weight[row]
-            lead = weights[int(last)] - weights[int(usual)]
-            if lead > 0 or (lead == 0 and last < usual):
-                usual = last
+            label = np.uint32(last)
+            weights[label] += weight[row]
+            lead = weights[label] - weights[leader]
+            if (lead > 0) | ((lead == 0) & (label < leader)):
+                leader, usual = label, last
         else:
             weights[0] += weight[row]
             usual += (last - usual) * weight[row] / weights[0]

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from workbench.arrays import Floats, Ints, padded
-from workbench.compiled import kernel
+from workbench.arrays import Floats, padded
+from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.scoring.ranking import Ranking
 from workbench.scoring.running import (
     OVERALL,
+    RECENT,
     Cells,
     Sums,
     Tally,
     add_to_sums,
     add_to_tally,
-    read_tally,
+    recent_weight,
 )
 from workbench.scoring.scorer import Marked, Scorer
 
-WEIGHT, HITS, LAST_HITS, USUAL_HITS, LOG_LOSS, ROC_AUC, FIRST_CLASS = range(7)
+WEIGHT, HITS, LAST_HITS, USUAL_HITS, LOG_CHANCE, ROC_AUC, FIRST_CLASS = range(7)
 ACTUAL, PREDICTED, CORRECT, PER_CLASS = range(4)
 """After FIRST_CLASS come these three for each class."""
 
@@ -29,7 +30,7 @@ class ClassificationScorer(Scorer):
     def __init__(self, window: int, fading: float) -> None:
         self.outcomes = Tally.new(0, window, fading)
         self.predictions = Tally.new(0, window, fading)
-        self.losses = Sums.new(1, window, fading)
+        self.log_chances = Sums.new(1, window, fading)
         self.ranking = Ranking(window, fading)
         self.matrix = np.zeros((0, 0))
 
@@ -37,15 +38,13 @@ class ClassificationScorer(Scorer):
         predicted, chance = np.empty(len(votes), np.uint32), np.empty((1, len(votes)))
         _read_votes(votes, rows.truth, predicted, chance[0])
         points = self._count(rows, predicted, votes.shape[1])
-        losses = np.log(chance, out=chance)
-        losses *= -rows.weight
-        add_to_sums(self.losses, losses, rows.marks, points, LOG_LOSS)
+        add_to_sums(self.log_chances, np.log(chance, out=chance), rows.weight, rows.marks, points, LOG_CHANCE)
         points[:, :, ROC_AUC] = self.ranking.add(rows, votes)
         return points
 
     def add_baseline(self, rows: Marked, outputs: int) -> Floats:
         points = self._count(rows, rows.last.astype(np.uint32), outputs)
-        points[:, :, LOG_LOSS : ROC_AUC + 1] = np.nan
+        points[:, :, LOG_CHANCE : ROC_AUC + 1] = np.nan
         return points
 
     def refine(self, statistics: Floats) -> None:
@@ -61,14 +60,11 @@ class ClassificationScorer(Scorer):
             self.predictions = self.predictions.widened(classes)
             self.matrix = padded(padded(self.matrix, classes), classes, axis=1)
         points = np.zeros((len(rows.marks), 2, FIRST_CLASS + PER_CLASS * classes))
-        outcome = np.empty(len(predicted), np.uint32)
-        _sort_outcomes(rows, predicted, outcome, self.matrix)
-        _tally_outcomes(self.outcomes, outcome, rows.weight, rows.marks, points)
-        _tally_predictions(self.predictions, predicted, rows.weight, rows.marks, points)
+        _tally(self.outcomes, self.predictions, self.matrix, rows, predicted, points)
         return points
 
 
-@kernel
+@lean_kernel
 def _read_votes(votes: Floats, truth: Floats, predicted: Cells, chance: Floats) -> None:
     for row in range(len(votes)):
         best, most = 0, votes[row, 0]
@@ -79,42 +75,39 @@ def _read_votes(votes: Floats, truth: Floats, predicted: Cells, chance: Floats) 
         chance[row] = max(votes[row, np.uint32(truth[row])], _SMALLEST_CHANCE)
 
 
-@kernel
-def _sort_outcomes(rows: Marked, predicted: Cells, outcome: Cells, matrix: Floats) -> None:
-    for row in range(len(predicted)):
-        truth = rows.truth[row]
-        hits = (predicted[row] == truth) + 2 * (rows.last[row] == truth) + 4 * (rows.usual[row] == truth)
-        outcome[row] = int(truth) * _OUTCOMES + hits
-        matrix[np.uint32(truth), predicted[row]] += rows.weight[row]
+@lean_kernel
+def _tally(
+    outcomes: Tally, predictions: Tally, matrix: Floats, rows: Marked, predicted: Cells, points: Floats
+) -> None:
+    cursor, start = outcomes.cursor[0], 0
+    for mark in range(len(rows.marks)):
+        for index in range(start, rows.marks[mark]):
+            row = np.uint32(index)
+            truth, weight, said = rows.truth[row], rows.weight[row], predicted[row]
+            hits = (said == truth) + 2 * (rows.last[row] == truth) + 4 * (rows.usual[row] == truth)
+            matrix[np.uint32(truth), said] += weight
+            add_to_tally(predictions, cursor, said, weight)
+            cursor = add_to_tally(outcomes, cursor, int(truth) * _OUTCOMES + hits, weight)
+        start = rows.marks[mark]
+        for label in range(len(matrix)):
+            own = FIRST_CLASS + PER_CLASS * label
+            points[mark, RECENT, own + PREDICTED] = recent_weight(predictions, label)
+            points[mark, OVERALL, own + PREDICTED] = predictions.entered[label]
+            for hits in range(_OUTCOMES):
+                cell = label * _OUTCOMES + hits
+                _credit(points[mark, RECENT], own, hits, recent_weight(outcomes, cell))
+                _credit(points[mark, OVERALL], own, hits, outcomes.entered[cell])
+    outcomes.cursor[0] = cursor
 
 
-@kernel
-def _tally_outcomes(tally: Tally, cells: Cells, weight: Floats, marks: Ints, points: Floats) -> None:
-    totals = np.empty((2, len(tally.entered)))
-    for mark in range(len(marks)):
-        add_to_tally(tally, cells, weight, marks[mark - 1] if mark else 0, marks[mark])
-        read_tally(tally, totals)
-        for scope in range(2):
-            for cell in range(totals.shape[1]):
-                total = totals[scope, cell]
-                own = FIRST_CLASS + PER_CLASS * (cell // _OUTCOMES)
-                points[mark, scope, WEIGHT] += total
-                points[mark, scope, own + ACTUAL] += total
-                if cell & 1:
-                    points[mark, scope, HITS] += total
-                    points[mark, scope, own + CORRECT] += total
-                if cell & 2:
-                    points[mark, scope, LAST_HITS] += total
-                if cell & 4:
-                    points[mark, scope, USUAL_HITS] += total
-
-
-@kernel
-def _tally_predictions(tally: Tally, cells: Cells, weight: Floats, marks: Ints, points: Floats) -> None:
-    totals = np.empty((2, len(tally.entered)))
-    for mark in range(len(marks)):
-        add_to_tally(tally, cells, weight, marks[mark - 1] if mark else 0, marks[mark])
-        read_tally(tally, totals)
-        for scope in range(2):
-            for label in range(totals.shape[1]):
-                points[mark, scope, FIRST_CLASS + PER_CLASS * label + PREDICTED] = totals[scope, label]
+@lean_inline_helper
+def _credit(statistics: Floats, own: int, hits: int, weight: float) -> None:
+    statistics[WEIGHT] += weight
+    statistics[np.uint32(own + ACTUAL)] += weight
+    if hits & 1:
+        statistics[HITS] += weight
+        statistics[np.uint32(own + CORRECT)] += weight
+    if hits & 2:
+        statistics[LAST_HITS] += weight
+    if hits & 4:
+        statistics[USUAL_HITS] += weight

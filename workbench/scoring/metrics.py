@@ -35,8 +35,8 @@ class Metric:
         if np.isnan(value):
             return "–"
         if self.is_rate:
-            return f"{value:.2%}"
-        return f"{value:.3f}" if 0.1 <= abs(value) < 100 or self.higher_is_better else f"{value:,.6g}"
+            return f"{value:z.2%}"
+        return f"{value:z.3f}" if 0.1 <= abs(value) < 100 or self.higher_is_better else f"{value:,.6g}"
 
 
 def _per_class(statistics: Floats, which: int) -> Floats:
@@ -120,7 +120,9 @@ METRICS: dict[Task, tuple[Metric, ...]] = {
         ),
         Metric("mcc", "MCC", _mcc),
         Metric("roc_auc", "ROC AUC", lambda s: s[..., classes.ROC_AUC]),
-        Metric("log_loss", "Log loss", _mean_of(classes.LOG_LOSS), higher_is_better=False),
+        Metric(
+            "log_loss", "Log loss", lambda s: 0.0 - _mean_of(classes.LOG_CHANCE)(s), higher_is_better=False
+        ),
     ),
     "regression": (
         Metric("mae", "MAE", _mean_of(numbers.ABSOLUTE_ERROR), higher_is_better=False),

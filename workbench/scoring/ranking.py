@@ -7,13 +7,17 @@ the run's probabilities number at most EXACT_LIMIT.
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.arrays import Floats, Ints, appended, padded
-from workbench.compiled import inline, kernel
-from workbench.scoring.running import Cells, Tally, add_to_tally, read_tally
+from workbench.arrays import Floats, padded
+from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.scoring.running import Cells, Tally, add_to_tally, recent_weight
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful
 
 EXACT_LIMIT = 2**20
+
+_Part = tuple[Floats, Floats, Floats]
+"""One batch's truth, weights and probabilities."""
+_MOST_PARTS = 256
 
 _BINS = 512
 _CELLS = 2 * _BINS
@@ -38,33 +42,35 @@ class Ranking(Stateful):
         self.window, self.fading = window, fading
         self.tallies: dict[int, Tally] = {}
         self.count = 0
-        self.kept: list[Floats] | None = [np.zeros(0), np.zeros(0), np.zeros((0, 0))]
+        self.kept: list[_Part] | None = []
 
     def add(self, rows: Marked, votes: Floats) -> Floats:
         """The area at each mark, recent and overall."""
         self._cover(votes.shape[1])
         self._keep(rows, votes)
         areas = np.zeros((2, len(rows.marks), 2))
-        cells = np.empty(len(votes), np.uint32)
         for label, tally in self.tallies.items():
-            _find_cells(votes, rows.truth, label, _BIN_OF, cells)
-            _add_areas(tally, cells, rows.weight, rows.marks, areas)
+            _add_areas(tally, rows, votes, label, _BIN_OF, areas)
         with np.errstate(invalid="ignore"):
             return np.asarray(areas[0] / areas[1])
 
     def exact_area(self) -> float | None:
         if self.kept is None or not self.count:
             return None
-        truth, weight, votes = (array[: self.count] for array in self.kept)
-        even = (weight == weight[0]).all()
+        even = len({bound(part[1]) for part in self.kept for bound in (np.min, np.max)}) == 1
+        weight = np.zeros(0) if even else np.concatenate([part[1] for part in self.kept])
+        keys = np.empty(self.count, np.uint64)
         areas = []
         for label in self.tallies:
-            # The bits of floats from 0 to 1 sort as the floats do, and leave room for the class.
-            keys = (votes[:, label].view(np.uint64) << np.uint64(1)) | (truth == label)
+            filled = 0
+            for truth, _, votes in self.kept:
+                _make_keys(votes, truth, label, keys[filled:])
+                filled += len(truth)
             if even:
-                areas.append(_sorted_area(np.sort(keys), weight))
+                keys.sort()
+                areas.append(_sorted_area(keys, weight))
             else:
-                order = np.argsort(keys)
+                order = np.argsort(keys, kind="stable")
                 areas.append(_sorted_area(keys[order], weight[order]))
         defined = [area for area in areas if not np.isnan(area)]
         return sum(defined) / len(defined) if defined else np.nan
@@ -81,53 +87,74 @@ class Ranking(Stateful):
             self.tallies.pop(0, None)
 
     def _keep(self, rows: Marked, votes: Floats) -> None:
-        if self.kept is None or (self.count + len(votes)) * votes.shape[1] > EXACT_LIMIT:
+        if (self.count + len(votes)) * votes.shape[1] > EXACT_LIMIT:
             self.kept = None
+        if self.kept is None or not len(votes):
             return
-        self.kept[2] = padded(self.kept[2], votes.shape[1], axis=1)
-        added = zip(self.kept, (rows.truth, rows.weight, votes), strict=True)
-        self.kept = [appended(array, self.count, new) for array, new in added]
+        self.kept.append((rows.truth, rows.weight, votes))
         self.count += len(votes)
+        if len(self.kept) > _MOST_PARTS:
+            self.kept = [_joined(self.kept)]
 
 
-@kernel
-def _find_cells(votes: Floats, truth: Floats, label: int, bin_of: Cells, cells: Cells) -> None:
-    for row in range(len(cells)):
-        chance = votes[row, label]
-        bits = int(np.float64(min(chance, 1.0 - chance)).view(np.int64))
-        lower = np.int64(bin_of[max((bits >> _KEPT_BITS) - _LEAST_INDEX, 0)])
-        cells[row] = 2 * (lower if chance <= 0.5 else _BINS - 1 - lower) + (truth[row] == label)
+def _joined(parts: list[_Part]) -> _Part:
+    truths, weights, votes = zip(*parts, strict=True)
+    widened = [padded(part, votes[-1].shape[1], axis=1) for part in votes]
+    return np.concatenate(truths), np.concatenate(weights), np.concatenate(widened)
 
 
-@kernel
-def _add_areas(tally: Tally, cells: Cells, weight: Floats, marks: Ints, areas: Floats) -> None:
+@lean_kernel
+def _add_areas(tally: Tally, rows: Marked, votes: Floats, label: int, bin_of: Cells, areas: Floats) -> None:
     """Add one class's area at each mark to `areas[0]`, and count it in `areas[1]`, if it is defined."""
-    totals = np.empty((2, _CELLS))
-    for mark in range(len(marks)):
-        add_to_tally(tally, cells, weight, marks[mark - 1] if mark else 0, marks[mark])
-        read_tally(tally, totals)
-        for scope in range(2):
-            pairs = (0.0, 0.0, 0.0)
-            for level in range(_BINS):
-                pairs = _add_tie(pairs, totals[scope, 2 * level], totals[scope, 2 * level + 1])
-            if pairs[1] * pairs[2] > 0:
-                areas[0, mark, scope] += pairs[0] / (pairs[1] * pairs[2])
+    cursor, start = tally.cursor[0], 0
+    for mark in range(len(rows.marks)):
+        for index in range(start, rows.marks[mark]):
+            row = np.uint32(index)
+            cell = 2 * _bin(votes[row, np.uint32(label)], bin_of) + (rows.truth[row] == label)
+            cursor = add_to_tally(tally, cursor, cell, rows.weight[row])
+        start = rows.marks[mark]
+        recent = overall = (0.0, 0.0, 0.0)
+        for level in range(_BINS):
+            recent = _add_tie(recent, recent_weight(tally, 2 * level), recent_weight(tally, 2 * level + 1))
+            overall = _add_tie(overall, tally.entered[2 * level], tally.entered[2 * level + 1])
+        for scope, (ordered, negatives, positives) in enumerate((recent, overall)):
+            if negatives * positives > 0:
+                areas[0, mark, scope] += ordered / (negatives * positives)
                 areas[1, mark, scope] += 1
+    tally.cursor[0] = cursor
 
 
-@kernel
-def _sorted_area(keys: NDArray[np.uint64], weight: Floats) -> float:
+@lean_inline_helper
+def _bin(chance: float, bin_of: Cells) -> int:
+    bits = int(np.float64(min(chance, 1.0 - chance)).view(np.int64))
+    lower = int(bin_of[np.uint32(max((bits >> _KEPT_BITS) - _LEAST_INDEX, 0))])
+    # With a power of two of bins, flipping every bit mirrors them, and needs no branch.
+    return lower ^ ((chance > 0.5) * (_BINS - 1))
+
+
+@lean_kernel
+def _make_keys(votes: Floats, truth: Floats, label: int, keys: NDArray[np.uint64]) -> None:
+    """The bits of floats from 0 to 1 sort as the floats do, and leave room for one more: the class."""
+    for row in range(len(truth)):
+        chance = votes[row, np.uint32(label)] if label < votes.shape[1] else 0.0
+        keys[row] = (np.float64(chance).view(np.uint64) << np.uint64(1)) | np.uint64(truth[row] == label)
+
+
+@lean_kernel
+def _sorted_area(keys: NDArray[np.uint64], weights: Floats) -> float:
+    """`weights` is empty if they are all alike."""
     pairs, negative, positive = (0.0, 0.0, 0.0), 0.0, 0.0
     for row in range(len(keys)):
         is_positive = float(keys[row] & np.uint64(1))
-        positive += weight[row] * is_positive
-        negative += weight[row] * (1.0 - is_positive)
+        weight = weights[row] if len(weights) else 1.0
+        positive += weight * is_positive
+        negative += weight * (1.0 - is_positive)
         if row + 1 == len(keys) or (keys[row] ^ keys[row + 1]) > np.uint64(1):
             pairs, negative, positive = _add_tie(pairs, negative, positive), 0.0, 0.0
     return pairs[0] / (pairs[1] * pairs[2])
 
 
-@inline
+@lean_inline_helper
 def _add_tie(
     pairs: tuple[float, float, float], negative: float, positive: float
 ) -> tuple[float, float, float]:

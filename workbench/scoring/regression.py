@@ -21,9 +21,8 @@ class RegressionScorer(Scorer):
         error = np.abs(votes[:, 0] - rows.truth)
         target = rows.truth - (self.origin or 0.0)
         terms = np.stack([np.ones(len(error)), error, error * error, target, target * target])
-        terms *= rows.weight
         points = np.zeros((len(rows.marks), 2, len(terms)))
-        add_to_sums(self.sums, terms, rows.marks, points, 0)
+        add_to_sums(self.sums, terms, rows.weight, rows.marks, points, 0)
         return points
 
     def add_baseline(self, rows: Marked, outputs: int) -> Floats:

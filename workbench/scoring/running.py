@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Floats, Ints, padded
-from workbench.compiled import inline, kernel
+from workbench.compiled import lean_inline_helper, lean_kernel
 
 RECENT, OVERALL = 0, 1
 Cells = NDArray[np.uint32]
@@ -54,39 +54,29 @@ class Tally(NamedTuple):
         )
 
 
-@inline
-def add_to_tally(tally: Tally, cells: Cells, weight: Floats, start: int, stop: int) -> None:
-    entered, other = tally.entered, tally.other
+@lean_inline_helper
+def add_to_tally(tally: Tally, cursor: int, cell: int, weight: float) -> int:
+    """Add a row. Takes and returns the cursor, so that a loop can keep it in a register."""
+    tally.entered[np.uint32(cell)] += weight
     if tally.fading:
-        for row in range(start, stop):
-            if tally.gain[0] > _LARGEST_GAIN:
-                for cell in range(len(other)):
-                    other[cell] /= tally.gain[0]
-                tally.gain[0] = 1.0
-            tally.gain[0] /= tally.fading
-            entered[cells[row]] += weight[row]
-            other[cells[row]] += weight[row] * tally.gain[0]
-        return
-    cursor = tally.cursor[0]
-    for row in range(start, stop):
-        entered[cells[row]] += weight[row]
-        other[tally.ring_cells[cursor]] += tally.ring_weights[cursor]
-        tally.ring_cells[cursor], tally.ring_weights[cursor] = cells[row], weight[row]
-        cursor = cursor + 1 if cursor + 1 < len(tally.ring_cells) else 0
-    tally.cursor[0] = cursor
+        if tally.gain[0] > _LARGEST_GAIN:
+            for each in range(len(tally.other)):
+                tally.other[each] /= tally.gain[0]
+            tally.gain[0] = 1.0
+        tally.gain[0] /= tally.fading
+        tally.other[np.uint32(cell)] += weight * tally.gain[0]
+        return 0
+    slot = np.uint32(cursor)
+    tally.other[tally.ring_cells[slot]] += tally.ring_weights[slot]
+    tally.ring_cells[slot], tally.ring_weights[slot] = cell, weight
+    return cursor + 1 if cursor + 1 < len(tally.ring_cells) else 0
 
 
-@inline
-def read_tally(tally: Tally, totals: Floats) -> None:
-    """Fill `totals[RECENT]` and `totals[OVERALL]`."""
-    for cell in range(len(tally.entered)):
-        totals[OVERALL, cell] = tally.entered[cell]
+@lean_inline_helper
+def recent_weight(tally: Tally, cell: int) -> float:
     if tally.fading:
-        for cell in range(len(tally.entered)):
-            totals[RECENT, cell] = tally.other[cell] / tally.gain[0]
-    else:
-        for cell in range(len(tally.entered)):
-            totals[RECENT, cell] = tally.entered[cell] - tally.other[cell]
+        return tally.other[np.uint32(cell)] / tally.gain[0]
+    return tally.entered[np.uint32(cell)] - tally.other[np.uint32(cell)]
 
 
 class Sums(NamedTuple):
@@ -108,9 +98,9 @@ class Sums(NamedTuple):
         return Sums(fading, np.zeros((2, terms)), ring, np.zeros(1, np.int64))
 
 
-@kernel
-def add_to_sums(sums: Sums, terms: Floats, marks: Ints, points: Floats, first: int) -> None:
-    """Add `terms`, a row per term, and note the sums at each mark from column `first` of `points`."""
+@lean_kernel
+def add_to_sums(sums: Sums, terms: Floats, weight: Floats, marks: Ints, points: Floats, first: int) -> None:
+    """Add `terms`, a row per term. The sums at each mark go in `points`, from column `first` on."""
     cursor = sums.cursor[0]
     for term in range(len(terms)):
         ring, values = sums.ring[term], terms[term]
@@ -118,18 +108,19 @@ def add_to_sums(sums: Sums, terms: Floats, marks: Ints, points: Floats, first: i
         cursor, start = sums.cursor[0], 0
         for mark in range(len(marks)):
             for row in range(start, marks[mark]):
-                overall += values[row]
+                value = values[np.uint32(row)] * weight[np.uint32(row)]
+                overall += value
                 if sums.fading:
-                    recent = recent * sums.fading + values[row]
+                    recent = recent * sums.fading + value
                     continue
-                recent += values[row]
-                ring[cursor] = values[row]
+                recent += value
+                ring[np.uint32(cursor)] = value
                 cursor += 1
                 if cursor == len(ring):
                     tail = 0.0
                     for slot in range(len(ring) - 1, -1, -1):
-                        tail += ring[slot]
-                        ring[slot] = tail
+                        tail += ring[np.uint32(slot)]
+                        ring[np.uint32(slot)] = tail
                     cursor, recent = 0, 0.0
             start = marks[mark]
             points[mark, RECENT, first + term] = recent + ring[cursor]
