@@ -1,7 +1,10 @@
 from collections.abc import Iterator
 
+import numpy as np
 from pydantic import Field
 
+from workbench.arrays import Bools, Floats
+from workbench.compiled import kernel
 from workbench.plugins.streams.generators.generator import Block, Generator, array_random
 from workbench.plugins.streams.generators.sine import SIGN, WAVE, below_curve
 from workbench.schema import Column, Schema
@@ -24,8 +27,14 @@ class Mixed(Generator):
     def blocks(self, rows: int, seed: int) -> Iterator[Block]:
         random = array_random(seed, "Mixed")
         while True:
-            x = random.random((rows, 4))
-            x[:, 0] = v = x[:, 0] < 0.5
-            x[:, 1] = w = x[:, 1] < 0.5
-            holds = (v & w) | ((v | w) & below_curve(x, 2, WAVE))
-            yield Block(x, ~holds if self.function == 1 else holds)
+            x, y = random.random((rows, 4)), np.empty(rows)
+            _switch_and_label(x, below_curve(x, 2, WAVE), self.function == 2, y)
+            yield Block(x, y)
+
+
+@kernel
+def _switch_and_label(x: Floats, below: Bools, reverse: bool, y: Floats) -> None:
+    for row in range(len(x)):
+        v, w = x[row, 0] < 0.5, x[row, 1] < 0.5
+        x[row, 0], x[row, 1] = v, w
+        y[row] = (int(v) + int(w) + int(below[row]) >= 2) == reverse

@@ -52,7 +52,7 @@ class Drifting(Stream):
         with ExitStack() as opened:
             concepts: list[Concept] = []
             for index, stream in enumerate(self.concepts):
-                first = self.concepts.index(stream)
+                first = next(i for i, other in enumerate(self.concepts) if _same(stream, other))
                 if first < index:
                     concepts.append(concepts[first])
                 else:
@@ -61,3 +61,10 @@ class Drifting(Stream):
             succession = Succession(concepts, [Drift(at, self.width) for at in self.at], seed)
             opened.pop_all()
         return succession
+
+
+def _same(stream: Stream, other: Stream) -> bool:
+    try:
+        return stream == other
+    except ValueError:  # Two different DataFrames refuse to be compared.
+        return False

@@ -29,6 +29,12 @@ class Concept:
         """The place in the whole stream after its latest row."""
         self.places: dict[int, int] = {}
         """For the rows at which its own drifts start and stop, their places in the whole stream."""
+        self.keeps_time = source.endless and source.schema.time is not None and not source.drifts
+        """A generator's clock runs on while others give the rows, so that time never goes back."""
+
+    def catch_up(self, position: int) -> None:
+        while self.keeps_time and self.source.position < position:
+            self.source.read(position - self.source.position)
 
     def read(self, count: int) -> Batch | None:
         if not self.spare:
@@ -80,6 +86,7 @@ class Succession(Source):
 
     def _alone(self, stop: int) -> Iterator[Batch]:
         concept = self._concepts[self._current]
+        concept.catch_up(self._made)
         while self._made < stop:
             batch = concept.read(stop - self._made)
             if batch is None:
@@ -99,7 +106,10 @@ class Succession(Source):
             sides = []
             end = stop
             for concept, places in ((old, positions[~changed]), (new, positions[changed])):
-                batch = yield from self._gather(concept, len(places))
+                concept.catch_up(self._made)
+                batch = yield from self._gather(concept, len(positions if concept.keeps_time else places))
+                if concept.keeps_time:
+                    batch = batch.take(places - self._made)
                 if len(batch) < len(places):
                     end = min(end, int(places[len(batch)]))
                 sides.append((concept, places, batch))
