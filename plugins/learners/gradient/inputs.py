@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, Ints, padded
 from workbench.batch import Batch, Sparse
-from workbench.compiled import inline
+from workbench.compiled import lean_inline_helper
 from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, scaled
 from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema
@@ -40,6 +40,8 @@ class Inputs(NamedTuple):
     dense: Floats
     listed: NDArray[np.uint64]
     values: Floats
+    rates: Floats
+    """The learning rate of each listed input."""
 
 
 def new_encoder(schema: Schema, scales: bool) -> Encoder:
@@ -65,10 +67,12 @@ def with_categories(encoder: Encoder, schema: Schema) -> Encoder:
 
 def room_for_inputs(encoder: Encoder, batch: Batch) -> Inputs:
     most = len(encoder.nominal) + (int(np.diff(batch.sparse.starts).max(initial=0)) if batch.sparse else 0)
-    return Inputs(np.ones(len(encoder.numeric) + 1), np.zeros(most, np.uint64), np.zeros(most))
+    return Inputs(
+        np.ones(len(encoder.numeric) + 1), np.zeros(most, np.uint64), np.zeros(most), np.zeros(most)
+    )
 
 
-@inline
+@lean_inline_helper
 def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs) -> int:
     """Fill `inputs`, and return how many listed ones the row has."""
     for index in range(len(encoder.numeric)):
@@ -92,7 +96,7 @@ def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs
     return count
 
 
-@inline
+@lean_inline_helper
 def note_row(encoder: Encoder, x: Floats, sparse: Sparse, row: int) -> None:
     """Let a learned row count toward the scales."""
     for index in range(len(encoder.numeric)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
-from workbench.compiled import inline, kernel, summing
+from workbench.compiled import lean_inline_helper, lean_kernel, summing
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, note_row
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
@@ -20,6 +20,7 @@ from workbench.plugins.learners.gradient.scaling import refresh, refresh_is_due
 from workbench.plugins.learners.gradient.targets import (
     SMOOTH,
     Loss,
+    Outputs,
     Target,
     admit,
     goal_of,
@@ -63,13 +64,18 @@ class Linear(NamedTuple):
     """One number: the rows learned."""
 
 
-@kernel
+@lean_kernel
 def step(
-    model: Linear, encoder: Encoder, target: Target, rows: Rows, sparse: Sparse, inputs: Inputs, votes: Floats
+    model: Linear,
+    encoder: Encoder,
+    target: Target,
+    rows: Rows,
+    sparse: Sparse,
+    inputs: Inputs,
+    outputs: Outputs,
+    votes: Floats,
 ) -> None:
-    room = len(target.slot_of) + 1
-    scores, chances, slopes = np.zeros(room), np.zeros(room), np.zeros(room)
-    rates = np.zeros(len(inputs.listed))
+    scores, chances, slopes = outputs
     for row in range(len(rows.y)):
         flags = rows.flags[row]
         if not flags & (PREDICT | LEARN):
@@ -90,7 +96,7 @@ def step(
         else:
             loss = margin_slopes(target, model.loss.margin, goal, scores, slopes)
         model.learned[0] += 1
-        _learn(model, encoder, inputs, listed, slopes, score_count(target), loss, rows.weight[row], rates)
+        _learn(model, encoder, inputs, listed, slopes, score_count(target), loss, rows.weight[row])
         if encoder.scales:
             note_row(encoder, rows.x, sparse, row)
             if refresh_is_due(model.learned[0]):
@@ -98,7 +104,7 @@ def step(
                 refresh(target.scaler)
 
 
-@inline
+@lean_inline_helper
 def _score(model: Linear, inputs: Inputs, listed: int, scores: Floats, count: int) -> None:
     for slot in range(count):
         scores[slot] = dot(model.dense.weights, slot, inputs.dense, len(inputs.dense))
@@ -112,7 +118,7 @@ def _score(model: Linear, inputs: Inputs, listed: int, scores: Floats, count: in
             add_row(model.listed.weights, inputs.listed[entry], inputs.values[entry], scores, count)
 
 
-@inline
+@lean_inline_helper
 def _learn(
     model: Linear,
     encoder: Encoder,
@@ -122,7 +128,6 @@ def _learn(
     count: int,
     loss: float,
     weight: float,
-    rates: Floats,
 ) -> None:
     optimiser, pace = model.optimiser, model.pace
     correction = unbiased_rate(optimiser, 1.0, model.learned[0])
@@ -130,8 +135,8 @@ def _learn(
     reach = dense_rate * _squared_length(inputs.dense)
     for entry in range(listed):
         encoder.seen[inputs.listed[entry]] += 1.0
-        rates[entry] = correction * _rate(pace.listed, encoder.seen[inputs.listed[entry]])
-        reach += rates[entry] * inputs.values[entry] ** 2
+        inputs.rates[entry] = correction * _rate(pace.listed, encoder.seen[inputs.listed[entry]])
+        reach += inputs.rates[entry] * inputs.values[entry] ** 2
     # With several scores, the true class and its rival both move.
     allowed = loss / min(count, 2) if pace.stops_at_margin else pace.reach
     force = min(weight, allowed / reach)
@@ -149,12 +154,12 @@ def _learn(
                 slopes,
                 count,
                 factor,
-                rates[entry],
+                inputs.rates[entry],
                 0,
             )
 
 
-@inline
+@lean_inline_helper
 def _rate(rate: Rate, seen: float) -> float:
     return rate.floor + rate.boost * SETTLING_ROWS / (SETTLING_ROWS + seen)
 

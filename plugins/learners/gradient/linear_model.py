@@ -4,23 +4,31 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.batch import Batch
-from workbench.plugins.learners.gradient.gradient_model import GradientModel
+from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, room_for_inputs
 from workbench.plugins.learners.gradient.linear import Linear, Pace, step
 from workbench.plugins.learners.gradient.optimisers import Optimiser, enlarged, new_parameters
-from workbench.plugins.learners.gradient.targets import Loss, most_scores
+from workbench.plugins.learners.gradient.targets import (
+    Loss,
+    most_scores,
+    new_target,
+    room_for_outputs,
+    with_classes,
+)
 from workbench.schema import Schema
 from workbench.views import ModelView
 
 
-class LinearModel(GradientModel):
+class LinearModel(EncodingModel):
     def __init__(self, schema: Schema, scales: bool, loss: Loss, optimiser: Optimiser, pace: Pace) -> None:
         super().__init__(schema, scales)
+        self.target = new_target(schema, scales)
         self.linear = Linear(loss, optimiser, pace, new_parameters(), new_parameters(), np.zeros(1, np.int64))
         self.grow(schema)
 
     def grow(self, schema: Schema) -> None:
         super().grow(schema)
+        self.target = with_classes(self.target, schema)
         linear, scores = self.linear, most_scores(schema)
         self.linear = linear._replace(
             dense=enlarged(linear.dense, linear.optimiser, scores, len(self.encoder.numeric) + 1),
@@ -28,8 +36,17 @@ class LinearModel(GradientModel):
         )
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        inputs = room_for_inputs(self.encoder, batch)
-        step(self.linear, self.encoder, self.target, batch.rows, batch.sparse or NO_SPARSE, inputs, votes)
+        inputs, outputs = room_for_inputs(self.encoder, batch), room_for_outputs(self.target)
+        step(
+            self.linear,
+            self.encoder,
+            self.target,
+            batch.rows,
+            batch.sparse or NO_SPARSE,
+            inputs,
+            outputs,
+            votes,
+        )
 
     def view(self, member: int = 0) -> ModelView:
         """The weights of the scaled inputs. Of two classes, those that speak for the later one."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from workbench.arrays import Floats, padded
-from workbench.compiled import inline, kernel
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.errors import WorkbenchError
 
 OptimiserName = Literal["sgd", "momentum", "adagrad", "adam"]
@@ -42,24 +42,28 @@ def new_parameters() -> Parameters:
     return Parameters(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros((0, 0)))
 
 
-def enlarged(parameters: Parameters, optimiser: Optimiser, rows: int, columns: int) -> Parameters:
-    if rows * columns > MAX_WEIGHTS:
+def check_size(weights: int) -> None:
+    if weights > MAX_WEIGHTS:
         raise WorkbenchError(
-            f"The model would need {rows * columns:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            f"The model would need {weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
             "Use fewer features, categories, classes or units."
         )
+
+
+def enlarged(parameters: Parameters, optimiser: Optimiser, rows: int, columns: int) -> Parameters:
+    check_size(rows * columns)
     used = (True, optimiser.rule in (MOMENTUM, ADAM), optimiser.rule in (ADAGRAD, ADAM))
     tables = zip(parameters, used, strict=True)
     return Parameters(*(padded(padded(old, columns, axis=1), rows) if use else old for old, use in tables))
 
 
-@inline
+@lean_inline_helper
 def is_plain(optimiser: Optimiser) -> bool:
     """Whether a zero gradient changes nothing."""
     return optimiser.rule == SGD and optimiser.l1 == 0.0 and optimiser.l2 == 0.0
 
 
-@inline
+@lean_inline_helper
 def unbiased_rate(optimiser: Optimiser, rate: float, steps: int) -> float:
     """Adam's averages start at zero; this makes up for that."""
     if optimiser.rule != ADAM or steps > 50_000:
@@ -67,7 +71,7 @@ def unbiased_rate(optimiser: Optimiser, rate: float, steps: int) -> float:
     return rate * math.sqrt(1.0 - SQUARES_DECAY ** float(steps)) / (1.0 - VELOCITY_DECAY ** float(steps))
 
 
-@inline
+@lean_inline_helper
 def descend(
     optimiser: Optimiser,
     parameters: Parameters,
@@ -89,7 +93,7 @@ def descend(
         _descend_by_rule(optimiser, parameters, row, direction, count, factor, rate, biases)
 
 
-@kernel
+@lean_helper
 def _descend_by_rule(
     optimiser: Optimiser,
     parameters: Parameters,
@@ -132,17 +136,17 @@ def _descend_by_rule(
             weights[row, column] = _shrunk(weight - step * speed, penalised * l1 * step)
 
 
-@inline
+@lean_inline_helper
 def _shrunk(weight: float, pull: float) -> float:
     """Moved toward zero but never past it, which is how an L1 penalty gives exact zeros."""
     return 0.0 if abs(weight) <= pull + NEGLIGIBLE else weight - math.copysign(pull, weight)
 
 
-@inline
+@lean_inline_helper
 def _faded(average: float, value: float, decay: float) -> float:
     return _flushed(decay * average + (1.0 - decay) * value)
 
 
-@inline
+@lean_inline_helper
 def _flushed(value: float) -> float:
     return 0.0 if abs(value) < NEGLIGIBLE else value

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.compiled import inline, kernel
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.transforms.moments import Moments, is_usable, merge, new_moments, variance
 
 EAGER_ROWS = 1024
@@ -35,7 +35,7 @@ def new_scaler(width: int, active: bool) -> Scaler:
     return Scaler(new_moments(width), inverse_deviation, np.full(width, np.inf), *pending)
 
 
-@inline
+@lean_inline_helper
 def scaled(scaler: Scaler, column: int, value: float) -> float:
     """Deviations from the mean; 0 for a missing value."""
     deviations = (value - scaler.moments.mean[column]) * scaler.inverse_deviation[column]
@@ -43,13 +43,13 @@ def scaled(scaler: Scaler, column: int, value: float) -> float:
     return clipped if is_usable(value) else 0.0
 
 
-@inline
+@lean_inline_helper
 def unscaled(scaler: Scaler, column: int, deviations: float) -> float:
     inverse = scaler.inverse_deviation[column]
     return scaler.moments.mean[column] + (deviations / inverse if inverse > 0.0 else 0.0)
 
 
-@inline
+@lean_inline_helper
 def note(scaler: Scaler, column: int, value: float) -> None:
     offset = value - scaler.moments.mean[column]
     offset = offset if is_usable(value) else 0.0
@@ -58,12 +58,12 @@ def note(scaler: Scaler, column: int, value: float) -> None:
     scaler.pending_squares[column] += offset * offset
 
 
-@inline
+@lean_inline_helper
 def refresh_is_due(rows: int) -> bool:
     return rows <= EAGER_ROWS or rows % REFRESH_ROWS == 0
 
 
-@kernel
+@lean_helper
 def refresh(scaler: Scaler) -> None:
     moments = scaler.moments
     for column in range(len(scaler.limit)):

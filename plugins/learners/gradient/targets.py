@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Floats, Ints, padded
-from workbench.compiled import inline
+from workbench.compiled import lean_inline_helper
 from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, scaled, unscaled
 from workbench.schema import Schema
 
@@ -39,6 +39,18 @@ class Loss(NamedTuple):
     """The lead that the true class must have, or the error in a number that is let pass."""
 
 
+class Outputs(NamedTuple):
+    """Room for one row's scores, their probabilities, and the loss's derivative by each."""
+
+    scores: Floats
+    chances: Floats
+    slopes: Floats
+
+
+def room_for_outputs(target: Target) -> Outputs:
+    return Outputs(*np.zeros((3, len(target.slot_of) + 1)))
+
+
 def new_target(schema: Schema, scales: bool) -> Target:
     slot_of, class_of, known = (np.zeros(length, np.int64) for length in (0, 0, 1))
     is_class = schema.task == "classification"
@@ -57,12 +69,12 @@ def most_scores(schema: Schema) -> int:
     return schema.outputs if schema.outputs > 2 else 1
 
 
-@inline
+@lean_inline_helper
 def score_count(target: Target) -> int:
     return target.known[0] if target.known[0] > 2 else 1
 
 
-@inline
+@lean_inline_helper
 def admit(target: Target, label: float) -> bool:
     """Give a class its slot. Returns whether it is new."""
     if not target.is_class or target.slot_of[int(label)] >= 0:
@@ -73,7 +85,7 @@ def admit(target: Target, label: float) -> bool:
     return True
 
 
-@inline
+@lean_inline_helper
 def goal_of(target: Target, label: float) -> float:
     """A class's slot, or a number on the scale of the scores. The number counts toward that scale."""
     if target.is_class:
@@ -84,7 +96,7 @@ def goal_of(target: Target, label: float) -> float:
     return goal
 
 
-@inline
+@lean_inline_helper
 def soften(scores: Floats, count: int, chances: Floats) -> None:
     """The probability of each slot."""
     if count == 1:
@@ -103,13 +115,13 @@ def soften(scores: Floats, count: int, chances: Floats) -> None:
         chances[slot] *= share
 
 
-@inline
+@lean_inline_helper
 def _bounded(score: float) -> float:
     """Kept clear of overflow and underflow. NaN passes, so that divergence shows."""
     return math.copysign(100.0, score) if abs(score) > 100.0 else score
 
 
-@inline
+@lean_inline_helper
 def vote(target: Target, scores: Floats, chances: Floats, votes: Floats, row: int) -> None:
     if target.is_class:
         for slot in range(target.known[0]):
@@ -120,7 +132,7 @@ def vote(target: Target, scores: Floats, chances: Floats, votes: Floats, row: in
         votes[row, 0] = np.nan
 
 
-@inline
+@lean_inline_helper
 def smooth_slopes(target: Target, goal: float, scores: Floats, chances: Floats, slopes: Floats) -> None:
     """The derivative by each score of the log loss, or of half the squared error."""
     if target.is_class:
@@ -130,7 +142,7 @@ def smooth_slopes(target: Target, goal: float, scores: Floats, chances: Floats, 
         slopes[0] = scores[0] - goal
 
 
-@inline
+@lean_inline_helper
 def margin_slopes(target: Target, margin: float, goal: float, scores: Floats, slopes: Floats) -> float:
     """The same for the hinge loss (Crammer and Singer, 2001) or the absolute error. Returns the loss."""
     count = score_count(target)

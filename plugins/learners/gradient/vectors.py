@@ -1,7 +1,7 @@
 """Products of a table's row with a vector."""
 
 from workbench.arrays import Floats
-from workbench.compiled import inline, summing
+from workbench.compiled import lean_inline_helper, summing
 
 
 @summing
@@ -12,14 +12,14 @@ def dot(table: Floats, row: int, vector: Floats, count: int) -> float:
     return total
 
 
-@inline
+@lean_inline_helper
 def add_row(table: Floats, row: int, factor: float, vector: Floats, count: int) -> None:
     """Add a multiple of the row to the vector."""
     for column in range(count):
         vector[column] += factor * table[row, column]
 
 
-@inline
+@lean_inline_helper
 def add_to_row(table: Floats, row: int, factor: float, vector: Floats, count: int) -> None:
     for column in range(count):
         table[row, column] += factor * vector[column]

@@ -1,28 +1,25 @@
-"""What the models of all gradient learners have in common."""
+"""The base of models that encode their inputs and give each one weights."""
 
 import numpy as np
 
 from workbench.arrays import Floats, Ints
 from workbench.learner import Model
 from workbench.plugins.learners.gradient.inputs import new_encoder, with_categories
-from workbench.plugins.learners.gradient.targets import new_target, with_classes
 from workbench.schema import Schema
 from workbench.views import ModelView, WeightsView
 
 MAX_SHOWN_INPUTS = 2_000
 
 
-class GradientModel(Model):
+class EncodingModel(Model):
     def __init__(self, schema: Schema, scales: bool) -> None:
         super().__init__(schema)
         self.encoder = new_encoder(schema, scales)
-        self.target = new_target(schema, scales)
 
     def grow(self, schema: Schema) -> None:
         self.encoder = with_categories(self.encoder, schema)
-        self.target = with_classes(self.target, schema)
 
-    def view_of(self, dense: Floats, listed: Floats, outputs: list[str], rows: int) -> ModelView:
+    def view_of(self, dense: Floats, listed: Floats, outputs: list[str], rows: float) -> ModelView:
         """Weights with a row per input and a column per output, after so many learned rows.
 
         An input's importance is the size of its weights times its spread.

@@ -1,0 +1,143 @@
+import itertools
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.errors import WorkbenchError
+from workbench.learner import Model
+from workbench.plugins.learners.gradient.encoding_model import EncodingModel
+from workbench.plugins.learners.gradient.inputs import NO_SPARSE, room_for_inputs
+from workbench.plugins.learners.gradient.network import MiniBatch, Network, Scratch, step
+from workbench.plugins.learners.gradient.optimisers import (
+    MAX_WEIGHTS,
+    OptimiserName,
+    enlarged,
+    new_parameters,
+)
+from workbench.plugins.learners.gradient.recipes import GradientLearner
+from workbench.plugins.learners.gradient.targets import (
+    most_scores,
+    new_target,
+    room_for_outputs,
+    with_classes,
+)
+from workbench.randomness import derive_seed, new_random
+from workbench.schema import Schema
+from workbench.views import ModelView
+
+RATES = {"sgd": 0.05, "momentum": 0.005, "adagrad": 0.05, "adam": 0.003}
+
+
+class MLP(GradientLearner):
+    """A small neural network, trained by backpropagation on mini-batches of the latest rows.
+
+    Rumelhart, Hinton and Williams (1986). It minimises the log loss, or half the squared error.
+    """
+
+    title = "Neural network (MLP)"
+    tasks = ("classification", "regression")
+
+    hidden: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((64,), min_length=1, max_length=8)
+    """The number of units in each hidden layer."""
+
+    batch_size: int = Field(4, ge=1, le=10_000)
+    """How many labelled rows it gathers before it learns from them."""
+
+    epochs: int = Field(1, ge=1, le=1000)
+    """How many steps it takes on each mini-batch."""
+
+    activation: Literal["relu", "tanh"] = "relu"
+    """The function that hidden units apply."""
+
+    optimiser: OptimiserName = "adam"
+    """The rule that turns gradients into steps."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        return NetworkModel(schema, self, seed)
+
+
+class NetworkModel(EncodingModel):
+    transient = frozenset({"scratch"})
+
+    def __init__(self, schema: Schema, recipe: MLP, seed: int) -> None:
+        super().__init__(schema, recipe.scale)
+        self.target = new_target(schema, recipe.scale)
+        self.network = Network(
+            widths=np.array(recipe.hidden, np.int64),
+            first=new_parameters(),
+            later=new_parameters(),
+            optimiser=recipe.start_optimiser(),
+            rate=recipe.learning_rate or _automatic_rate(recipe, schema),
+            most_slope=math.inf if recipe.learning_rate else 3.0,
+            is_tanh=recipe.activation == "tanh",
+            epochs=recipe.epochs,
+            random=new_random(seed, "categories"),
+            clock=np.zeros(2, np.int64),
+        )
+        self.pending = _mini_batch(schema, recipe.batch_size)
+        self.scratch: Scratch | None = None
+        self.grow(schema)
+        self._randomise(np.random.default_rng(derive_seed(seed, "weights")))
+
+    def grow(self, schema: Schema) -> None:
+        super().grow(schema)
+        self.target = with_classes(self.target, schema)
+        net, widths = self.network, self.network.widths.tolist()
+        inputs = len(self.encoder.numeric) + 1 + len(self.encoder.seen)
+        self.network = net._replace(
+            first=enlarged(net.first, net.optimiser, inputs, widths[0]),
+            later=enlarged(net.later, net.optimiser, sum(widths[1:]) + most_scores(schema), max(widths) + 1),
+        )
+        self.scratch = None
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        self.scratch = self.scratch or self._new_scratch()
+        query, inputs = _mini_batch(self.schema, 1), room_for_inputs(self.encoder, batch)
+        state = self.network, self.encoder, self.target, self.pending
+        step(*state, query, self.scratch, inputs, batch.rows, NO_SPARSE, votes)
+
+    def view(self, member: int = 0) -> ModelView:
+        """The weights into the first hidden layer."""
+        dense, listed = np.split(self.network.first.weights, [len(self.encoder.numeric) + 1])
+        units = [f"unit {number + 1}" for number in range(dense.shape[1])]
+        return self.view_of(dense, listed, units, int(self.network.clock[0]))
+
+    def _randomise(self, random: np.random.Generator) -> None:
+        """Weights that keep the signal's size from layer to layer. The scores start at zero."""
+        net, row = self.network, 0
+        dense = net.first.weights[: len(self.encoder.numeric) + 1]
+        dense[:] = random.normal(0, (len(self.schema.features) + 1) ** -0.5, dense.shape)
+        for below, width in itertools.pairwise(net.widths):
+            weights = random.normal(0, math.sqrt((1 if net.is_tanh else 2) / below), (width, below))
+            net.later.weights[row : row + width, 1 : below + 1] = weights
+            row += width
+
+    def _new_scratch(self) -> Scratch:
+        net = self.network
+        layers = (len(net.widths), net.widths.max() + 1)
+        scores, chances, slopes = room_for_outputs(self.target)
+        first, later = np.zeros(net.first.weights.shape), np.zeros(net.later.weights.shape)
+        is_touched = np.zeros(len(first), np.bool_)
+        return Scratch(np.ones(layers), np.zeros(layers), scores, chances, slopes, first, later, is_touched)
+
+
+def _automatic_rate(recipe: MLP, schema: Schema) -> float:
+    """Wide layers add up many steps, so they need shorter ones."""
+    crowding = max(1.0, max(len(schema.features), *recipe.hidden) / 64)
+    is_touchy = schema.task == "regression" and recipe.optimiser in ("sgd", "momentum")
+    return RATES[recipe.optimiser] / crowding / (10 if is_touchy else 1)
+
+
+def _mini_batch(schema: Schema, size: int) -> MiniBatch:
+    shape = (size, len(schema.features) + 1)
+    if math.prod(shape) > MAX_WEIGHTS:
+        raise WorkbenchError(
+            f"A mini-batch of {size:,} rows with {len(schema.features):,} features is too large. "
+            f"Lower its size to {MAX_WEIGHTS // shape[1]:,} or less."
+        )
+    counts = np.zeros(size, np.int64)
+    return MiniBatch(np.zeros(shape, np.int64), np.zeros(shape), counts, np.zeros(size), np.zeros(size))

@@ -1,0 +1,1 @@
+"""Learners that consult the most similar rows that they remember."""
