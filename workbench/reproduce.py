@@ -64,13 +64,18 @@ def _pieces(value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
     if not isinstance(value, Plugin):
         return None
     # Plain values are taken as they would be saved, which leaves secrets out.
-    saved = value.to_data()
+    saved, changed = value.to_data(), value.changed_fields()
     fields = [
         (f"{name}=", field if isinstance(field, Plugin | Path | tuple | None) else saved[name])
-        for name, field in value.changed_fields().items()
-        if name in saved or field is None
+        for name, field in value
+        if _holds_plugins(field) or (name in changed and (name in saved or field is None))
     ]
     return f"{type(value).__name__}(", fields, ")"
+
+
+def _holds_plugins(value: Any) -> bool:
+    """Nested plugins are written even when they are the default, so that the text says what runs."""
+    return any(isinstance(item, Plugin) for item in (value if isinstance(value, tuple) else (value,)))
 
 
 def _text(value: Any) -> str:
