@@ -1,28 +1,144 @@
 """Transforms: the steps of a pipeline."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import ClassVar, Self
 
-from workbench.batch import Batch
-from workbench.plugin import Kind, Plugin
-from workbench.schema import Schema
+import numpy as np
+
+from workbench.arrays import Floats, Ints
+from workbench.batch import Batch, Sparse
+from workbench.errors import WorkbenchError
+from workbench.learner import MAX_DENSE_WIDTH
+from workbench.plugin import Kind, Plugin, suggestion
+from workbench.schema import Column, ColumnType, Schema
 from workbench.state import Stateful
+
+Features = tuple[Floats, Sparse | None]
+
+_PLURALS = {"numeric": "numbers", "nominal": "categories", "text": "text", "date": "dates"}
 
 
 class Transformer(Stateful, ABC):
-    """A transform's state."""
+    """A transform's state.
 
-    schema: Schema
-    """The schema of the rows that it gives."""
+    It takes in a row's features once, if the row is flagged ARRIVES, and its label at LEARN. Every
+    row gets the features that it would get if it arrived now; the pipeline then gives a row that
+    RETURNS the ones that it got on arrival.
+    """
+
+    def __init__(self, given: Schema) -> None:
+        self.given = given
+        """The schema of the rows that it takes."""
+        self._schema: Schema | None = None
 
     @abstractmethod
+    def transform(self, batch: Batch) -> Features:
+        """Each row's new dense and sparse features, in arrays of their own or the batch's unchanged."""
+
+    def describe(self, given: Schema) -> Schema:
+        """The schema of the rows that it gives. Only categories may differ from call to call."""
+        return given
+
+    def grow(self, given: Schema) -> None:
+        """Make room for a schema with more classes or categories than `self.given`."""
+
+    @property
+    def schema(self) -> Schema:
+        if self._schema is None:
+            self._schema = self.describe(self.given)
+        return self._schema
+
     def apply(self, batch: Batch) -> Batch:
         """The same rows with other features."""
+        if batch.schema is not self.given:
+            if batch.schema != self.given:
+                self.grow(batch.schema)
+                self._schema = None
+            self.given = batch.schema
+        x, sparse = self.transform(batch)
+        return Batch(
+            self.schema,
+            x,
+            batch.y,
+            batch.weight,
+            batch.flags,
+            batch.position,
+            batch.now,
+            sparse,
+            batch.extras,
+        )
 
 
 class Transform(Plugin):
     kind: ClassVar[Kind] = "transforms"
+    takes_sparse: ClassVar[bool] = False
+    """Whether it copes with `Batch.sparse`. If not, it gets those features in `Batch.x`."""
 
     @abstractmethod
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
         """A transformer that has seen nothing."""
+
+    def needs_dense(self, schema: Schema) -> bool:
+        return not self.takes_sparse
+
+    def narrowed(self) -> Self:
+        """The recipe to follow when its sparse features are going to be made dense."""
+        return self
+
+    def check_width(self, width: int) -> None:
+        if width > MAX_DENSE_WIDTH:
+            raise WorkbenchError(
+                f"{self.title} would make {width:,} features, and the limit is {MAX_DENSE_WIDTH:,}. "
+                "Give it fewer columns or smaller settings."
+            )
+
+    def find(self, schema: Schema, name: str, *types: ColumnType) -> Column:
+        """The column of that name, which must have one of the types if any are given."""
+        columns = {column.name: column for column in (*schema.extras, *schema.features)}
+        if name not in columns:
+            why = "is the target" if name == schema.target.name else "is not a column at this step"
+            raise WorkbenchError(f'{self.title}: "{name}" {why}. {suggestion(name, list(columns))}')
+        if types and columns[name].type not in types:
+            raise WorkbenchError(
+                f'{self.title}: "{name}" holds {_PLURALS[columns[name].type]}. '
+                f"Choose a column of {' or '.join(_PLURALS[wanted] for wanted in types)}."
+            )
+        return columns[name]
+
+    def choose(self, schema: Schema, names: Sequence[str], *types: ColumnType) -> Ints:
+        """The places of the named features or, with no names, of all features of these types."""
+        if names:
+            places = [schema.feature_index(self.find(schema, name, *types).name) for name in names]
+        else:
+            places = [place for place, column in enumerate(schema.features) if column.type in types]
+        return np.array(list(dict.fromkeys(places)), np.int64)
+
+    def choose_numbers(self, schema: Schema, names: Sequence[str]) -> Ints:
+        """As `choose`, for a transform that has nothing to do without a numeric feature."""
+        places = self.choose(schema, names, "numeric")
+        if not len(places):
+            raise WorkbenchError(
+                f"{self.title} needs a numeric feature, and there is none. "
+                "Put one-hot encoding or feature hashing before it."
+            )
+        return places
+
+
+def with_features(schema: Schema, added: Iterable[Column] = (), kept: Ints | None = None) -> Schema:
+    """A schema with the features at `kept` (by default all), and then new ones under unused names."""
+    features = list(schema.features if kept is None else (schema.features[place] for place in kept))
+    taken = {column.name for column in features}
+    for column in added:
+        name = column.name
+        while name in taken:
+            name += "'"
+        taken.add(name)
+        features.append(column if name == column.name else replace(column, name=name))
+    return replace(schema, features=tuple(features))
+
+
+def others(schema: Schema, places: Ints) -> Ints:
+    """The places of the features that are not among `places`."""
+    return np.setdiff1d(np.arange(len(schema.features)), places)

@@ -1,0 +1,106 @@
+from pydantic import Field
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.errors import WorkbenchError
+from workbench.learner import (
+    INNER_TASKS,
+    MAX_DENSE_WIDTH,
+    Learner,
+    Model,
+    Wrapper,
+    dense_features,
+    dense_schema,
+)
+from workbench.plugins.learners.gradient.logistic_regression import LogisticRegression
+from workbench.plugins.learners.wrappers.arrival_features import ArrivalFeatures
+from workbench.plugins.transforms.recent.keys import kept_name, keys_of
+from workbench.randomness import derive_seed
+from workbench.schema import Schema
+from workbench.transform import Features, Transform, Transformer
+
+_CELLS_AT_ONCE = 2**18
+
+
+class Pipeline(Learner):
+    """Passes each row through transforms, which learn as they go, and then to a learner."""
+
+    group = "Wrappers"
+    tasks = INNER_TASKS
+    compiled = takes_sparse = True
+
+    steps: tuple[Transform, ...] = Field((), max_length=50)
+    """The transforms, in order."""
+
+    learner: Learner = LogisticRegression()
+    """The learner that gets the transformed rows."""
+
+    def default_label(self, readable: bool) -> str:
+        return " + ".join(part.label(readable) for part in (*self.steps, self.learner))
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        transformers: list[Transformer] = []
+        current = schema
+        for index, step in enumerate(self.steps):
+            if current.sparse_width and step.needs_dense(current):
+                transformers.append(Densifier(step, current))
+                current = transformers[-1].schema
+            recipe = step if self._stays_sparse_after(index) else step.narrowed()
+            transformers.append(recipe.start(current, derive_seed(seed, "step", index)))
+            current = transformers[-1].schema
+        return PipelineModel(
+            schema, transformers, self._key_columns(schema), self.learner.build(current, seed)
+        )
+
+    def _stays_sparse_after(self, index: int) -> bool:
+        later = (*self.steps[index + 1 :], self.learner, *self.learner.parts())
+        return all(part.takes_sparse for part in later if isinstance(part, Transform | Learner))
+
+    def _key_columns(self, schema: Schema) -> list[str]:
+        """The stream's columns by which later steps sort rows into buffers."""
+        wanted = {getattr(step, "by", None) for step in self.steps[1:]}
+        return [column.name for column in (*schema.features, *schema.extras) if column.name in wanted]
+
+
+class PipelineModel(Wrapper):
+    def __init__(
+        self, schema: Schema, transformers: list[Transformer], keys: list[str], inner: Model
+    ) -> None:
+        super().__init__(schema, inner)
+        self.transformers, self.keys = transformers, keys
+        self.arrivals = ArrivalFeatures()
+        widest = max((len(transformer.schema.features) for transformer in transformers), default=0)
+        self.stride = _CELLS_AT_ONCE // (widest + 1) + 1
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        for start in range(0, len(batch), self.stride):
+            part = self.transform(batch.slice(start, start + self.stride))
+            votes[start : start + self.stride] = self.inner.step(part)
+        self.events += self.inner.take_events()
+
+    def transform(self, batch: Batch) -> Batch:
+        """The rows as the learner gets them."""
+        if self.keys:
+            kept = {kept_name(name): keys_of(batch, name) for name in self.keys}
+            batch = batch.but(extras={**kept, **batch.extras})
+        for transformer in self.transformers:
+            batch = transformer.apply(batch)
+        return self.arrivals.recall(batch)
+
+
+class Densifier(Transformer):
+    """Makes sparse features ordinary columns, for a step that needs them so."""
+
+    def __init__(self, step: Transform, given: Schema) -> None:
+        if given.sparse_width > MAX_DENSE_WIDTH:
+            raise WorkbenchError(
+                f"{step.title} takes at most {MAX_DENSE_WIDTH:,} sparse features, and there are "
+                f"{given.sparse_width:,}. Put it before the step that makes them, or make fewer."
+            )
+        super().__init__(given)
+
+    def describe(self, given: Schema) -> Schema:
+        return dense_schema(given)
+
+    def transform(self, batch: Batch) -> Features:
+        return dense_features(batch), None

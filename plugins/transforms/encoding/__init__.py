@@ -1,0 +1,1 @@
+"""Transforms that choose columns, or make features of categories, text and time."""

@@ -1,0 +1,12 @@
+from workbench.plugin import ColumnName
+from workbench.plugins.transforms.encoding.column_choice import ColumnChoice
+
+
+class SelectColumns(ColumnChoice):
+    """Keeps only the chosen columns."""
+
+    columns: tuple[ColumnName, ...] = ()
+    """The columns to keep. If empty, all of them."""
+
+    def keeps(self, name: str | None) -> bool:
+        return not self.columns or name in self.columns

@@ -1,0 +1,95 @@
+from typing import Literal
+
+import numpy as np
+
+from workbench.arrays import Bools, Flags, Floats, Ints, padded
+from workbench.batch import ARRIVES, Batch
+from workbench.compiled import kernel
+from workbench.plugin import ColumnName
+from workbench.plugins.transforms.moments import Moments, is_usable, new_moments, observe
+from workbench.schema import Schema
+from workbench.transform import Features, Transform, Transformer
+
+
+class Imputer(Transform):
+    """Fills in missing values from the rows so far.
+
+    A missing category stays missing until its column has had a value. A missing sparse value becomes 0.
+    """
+
+    group = "Numbers"
+    compiled = takes_sparse = True
+
+    strategy: Literal["mean", "last", "constant"] = "mean"
+    """For numbers. A category is the last one under "last", and otherwise the most frequent."""
+
+    value: float = 0.0
+    """The constant, and the number used until a column has had a value."""
+
+    columns: tuple[ColumnName, ...] = ()
+    """The columns to fill. If empty, all of them."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Transformer:
+        return Filler(self, schema)
+
+
+class Filler(Transformer):
+    def __init__(self, recipe: Imputer, given: Schema) -> None:
+        super().__init__(given)
+        self.recipe = recipe
+        self.places = recipe.choose(given, recipe.columns, "numeric", "nominal")
+        self.is_nominal = given.is_nominal[self.places]
+        self.fills = np.where(self.is_nominal, np.nan, recipe.value)
+        self.moments = new_moments(len(self.places))
+        self.counts = np.zeros((int(self.is_nominal.sum()), 0))
+        """By nominal column and category."""
+        self.grow(given)
+
+    def grow(self, given: Schema) -> None:
+        self.counts = padded(self.counts, int(given.category_counts[self.places].max(initial=0)), axis=1)
+
+    def transform(self, batch: Batch) -> Features:
+        x, sparse, strategy = batch.x.copy(), batch.sparse, self.recipe.strategy
+        state = self.fills, self.moments, self.counts
+        _fill(*state, self.places, self.is_nominal, strategy == "last", strategy == "mean", batch.flags, x)
+        if sparse and not self.recipe.columns:
+            starts, entries = sparse.starts, slice(sparse.starts[0], sparse.starts[-1])
+            sparse = sparse.of(
+                starts - starts[0], sparse.columns[entries], np.nan_to_num(sparse.values[entries])
+            )
+        return x, sparse
+
+
+@kernel
+def _fill(
+    fills: Floats,
+    moments: Moments,
+    counts: Floats,
+    places: Ints,
+    is_nominal: Bools,
+    by_last: bool,
+    by_mean: bool,
+    flags: Flags,
+    x: Floats,
+) -> None:
+    for row in range(len(x)):
+        nominal = -1
+        for column in range(len(places)):
+            value = x[row, places[column]]
+            nominal += is_nominal[column]
+            if not is_usable(value):
+                x[row, places[column]] = fills[column]
+            elif not flags[row] & ARRIVES:
+                continue
+            elif by_last:
+                fills[column] = value
+            elif is_nominal[column]:
+                counts[nominal, int(value)] += 1.0
+                if (
+                    np.isnan(fills[column])
+                    or counts[nominal, int(value)] > counts[nominal, int(fills[column])]
+                ):
+                    fills[column] = value
+            elif by_mean:
+                observe(moments, column, value)
+                fills[column] = moments.mean[column]

@@ -1,0 +1,1 @@
+"""Transforms that add features from the rows that have just gone by."""

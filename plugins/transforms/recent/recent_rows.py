@@ -1,0 +1,28 @@
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.plugins.transforms.recent.augmentation import RowAugmentation
+from workbench.plugins.transforms.recent.joining import Joiner
+from workbench.schema import Column, Schema
+from workbench.transform import Transformer
+
+
+class RecentRows(RowAugmentation):
+    """Adds the rows that came just before, newest first, whether or not their labels are known yet."""
+
+    labels: bool = True
+    """Also add their labels, each of which is missing until it is released."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Transformer:
+        return RowJoiner(self, schema, seed)
+
+
+class RowJoiner(Joiner):
+    def __init__(self, recipe: RecentRows, given: Schema, seed: int) -> None:
+        self.places = recipe.inputs(given)
+        super().__init__(recipe, given, seed, recipe.labels)
+
+    def stored(self, given: Schema) -> list[Column]:
+        return [given.features[place] for place in self.places]
+
+    def values(self, batch: Batch) -> Floats:
+        return batch.x.take(self.places, axis=1)
