@@ -1,41 +1,49 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from pydantic import field_validator
 
-from workbench.batch import Batch
-from workbench.plugin import ColumnName
-from workbench.schema import Column, Schema, Task
-from workbench.stream import Source, Stream
+from workbench.plugin import Settings
+from workbench.schema import Schema
+from workbench.tabular.stream import TabularStream
+
+if TYPE_CHECKING:
+    from workbench.tabular.raw import RawTable
 
 
-class Table(Stream):
+class _Frame(Settings):
+    frame: Any
+    """The DataFrame, or anything that pandas makes one of, such as a dict of columns."""
+
+    @field_validator("frame")
+    @classmethod
+    def _as_frame(cls, frame: Any) -> Any:
+        import pandas as pd
+
+        if isinstance(frame, pd.DataFrame):
+            return frame
+        try:
+            return frame.to_pandas() if hasattr(frame, "to_pandas") else pd.DataFrame(frame)
+        except (ValueError, TypeError):
+            raise ValueError(
+                f"A DataFrame is needed, not {type(frame).__name__}. For a path, use File."
+            ) from None
+
+
+class Table(TabularStream, _Frame):
     """The rows of a pandas DataFrame, in order."""
 
-    group = "Your data"
-    compiled = True
+    def open(self, like: Schema | None = None) -> "RawTable":
+        from workbench.tabular.frames import read_frame
 
-    frame: Any
-    """The DataFrame."""
+        in_index = (
+            self.time is not None and self.time == self.frame.index.name and self.time not in self.frame
+        )
+        return read_frame(self.frame.reset_index() if in_index else self.frame)
 
-    target: ColumnName | None = None
-    """The column to predict. If empty, the last one."""
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Table) or {**dict(self), "frame": None} != {**dict(other), "frame": None}:
+            return False
+        return self.frame is other.frame or bool(self.frame.equals(other.frame))
 
-    task: Task | None = None
-    """If empty, text or at most 100 whole numbers mean classification, and other numbers regression."""
-
-    def start(self, seed: int = 1) -> Source:
-        target = self.frame[self.target or self.frame.columns[-1]]
-        whole = target.dtype.kind in "iub" and target.nunique() <= 100
-        label, y = _encode(target, self.task == "classification" or (whole and not self.task))
-        encoded = [_encode(self.frame[name], False) for name in self.frame if name != target.name]
-        schema = Schema(tuple(column for column, _ in encoded), label)
-        x = np.column_stack([values for _, values in encoded])
-        return Source(schema, [Batch.of(schema, x, y)], length=len(y))
-
-
-def _encode(series: Any, nominal: bool) -> tuple[Column, Any]:
-    if series.dtype.kind in "iuf" and not nominal:
-        return Column(str(series.name)), series.to_numpy(float)
-    categories = series.astype("category").cat
-    codes = np.where(categories.codes < 0, np.nan, categories.codes)
-    return Column.nominal(str(series.name), *map(str, categories.categories)), codes
+    def __hash__(self) -> int:
+        return hash((self.frame.shape, self.target))

@@ -1,0 +1,1 @@
+"""Streams that read files and public data sets."""

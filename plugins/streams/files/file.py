@@ -1,0 +1,28 @@
+from typing import TYPE_CHECKING
+
+from workbench.plugin import DataPath, Settings
+from workbench.schema import Schema
+from workbench.tabular.stream import FileSettings, TabularStream
+
+if TYPE_CHECKING:
+    from workbench.tabular.raw import RawTable
+
+
+class _Path(Settings):
+    path: DataPath
+    """A file, or a folder or pattern (logs/*.csv) of parts, which are read in the order of their names."""
+
+
+class File(TabularStream, FileSettings, _Path):
+    """The rows of a CSV, ARFF, Parquet, JSON Lines, LibSVM or Excel file, of any size."""
+
+    labels: DataPath | None = None
+    """A second file with the target, a row for each of the first's."""
+
+    def open(self, like: Schema | None = None) -> "RawTable":
+        from workbench.tabular.files import read_file
+
+        return read_file(self.path, self, like)
+
+    def label(self, readable: bool = False) -> str:
+        return self.path.name or str(self.path)

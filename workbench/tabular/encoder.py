@@ -1,0 +1,217 @@
+"""The one way from a table's cells to batches."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.errors import WorkbenchError
+from workbench.plugin import suggestion
+from workbench.schema import Column, Schema
+from workbench.tabular.columns import CategoryReader, ColumnReader
+from workbench.tabular.inference import Head, LaterCells
+from workbench.tabular.limits import MAX_COLUMNS
+from workbench.tabular.raw import CellError, Chunk, located, quoted
+from workbench.tabular.stream import NO_TARGET, ColumnSettings
+
+_NARROW = 12
+
+
+@dataclass(eq=False)
+class Encoder:
+    """Turns chunks into batches. Make one with `infer` or `matching`.
+
+    Their errors do not name the table, which the caller knows. Those of `encode` name the cell.
+    """
+
+    schema: Schema
+    """Covers every row encoded so far."""
+    features: list[ColumnReader]
+    target: ColumnReader | None
+    extras: list[ColumnReader]
+    weight: ColumnReader | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def infer(
+        chunks: Sequence[Chunk],
+        settings: ColumnSettings | None = None,
+        *,
+        sparse_width: int = 0,
+        labelled: bool = True,
+        later: LaterCells | None = lambda name, doubtful: (),
+    ) -> Encoder:
+        """Decide the columns from a table's first chunks, which are then still to be encoded.
+
+        With `later` None, a target of numbers is never guessed to be classes.
+        """
+        settings = settings or ColumnSettings()
+        names = _Names(chunks[0])
+        stated = {names.find(name, "retype"): type for name, type in settings.types.items()}
+        ignored = {names.find(name, "ignore") for name in settings.ignore}
+        time = settings.time and names.find(settings.time, "take the time from")
+        weight = settings.weight and names.find(settings.weight, "take weights from")
+        used = [name for name in chunks[0].columns if name not in ignored]
+        free = [name for name in used if name not in (time, weight)]
+        target = _target(names, settings, free) if labelled else None
+        if time in ignored or weight in ignored:
+            raise WorkbenchError("the time and weight columns cannot be ignored as well.")
+
+        head = Head(chunks, settings, used)
+        label = head.target_reader(target, stated.get(target), later) if target else None
+        features, extras, notes = [], [], []
+        for name in used:
+            if name not in (target, weight):
+                type = stated.get(name) or head.type_of(name)
+                reader = head.reader(name, "date" if name == time and type != "numeric" else type)
+                (extras if name == time or type in ("text", "date") else features).append(reader)
+                if type == "text" and name != time:
+                    notes.append(f"{quoted(name)} is free text. Only a transform can make features of it.")
+        schema = Schema(
+            tuple(reader.column for reader in features),
+            label.column if label else NO_TARGET,
+            tuple(reader.column for reader in extras),
+            sparse_width,
+            time or _only_clock(head, extras),
+        )
+        return Encoder(
+            schema, features, label, extras, head.reader(weight, "numeric") if weight else None, notes
+        )
+
+    @staticmethod
+    def matching(schema: Schema, chunks: Sequence[Chunk], settings: ColumnSettings | None = None) -> Encoder:
+        """Read the columns of `schema`, found by name. Others are left out, and the target may be absent."""
+        settings = settings or ColumnSettings()
+        names = _Names(chunks[0])
+        wanted = [*schema.features, *schema.extras]
+        found = [names.find(column.name, "read, though the model learned from one") for column in wanted]
+        target = names.find(settings.target, "predict") if settings.target else names.get(schema.target.name)
+        head = Head(chunks, settings, found)
+        readers = [head.reader_like(name, column, False) for name, column in zip(found, wanted, strict=True)]
+        return Encoder(
+            schema,
+            readers[: len(schema.features)],
+            head.reader_like(target, schema.target, True) if target else None,
+            readers[len(schema.features) :],
+            head.reader(names.find(settings.weight, "take weights from"), "numeric")
+            if settings.weight
+            else None,
+        )
+
+    def encode(self, chunk: Chunk) -> Batch:
+        """The chunk's rows. After a CellError the encoder is as it was, so a caller may skip the row."""
+        try:
+            x = self._features(chunk)
+            y = _finite(self.target, chunk) if self.target else np.full(chunk.rows, np.nan)
+            pairs = zip(self.schema.extras, self.extras, strict=True)
+            extras = {column.name: _finite(reader, chunk) for column, reader in pairs}
+            weight = self._weights(chunk)
+        except CellError:
+            for column, reader in zip(self._columns(), (*self.features, self.target), strict=True):
+                if isinstance(reader, CategoryReader):
+                    reader.categories.forget(len(column.categories))
+            raise
+        columns = [
+            reader.column if isinstance(reader, CategoryReader) else column
+            for column, reader in zip(self._columns(), (*self.features, self.target), strict=True)
+        ]
+        if any(new is not old for new, old in zip(columns, self._columns(), strict=True)):
+            self.schema = replace(self.schema, features=tuple(columns[:-1]), target=columns[-1])
+        return Batch.of(self.schema, x, y, weight, chunk.sparse, extras)
+
+    def _columns(self) -> tuple[Column, ...]:
+        return (*self.schema.features, self.schema.target)
+
+    def _features(self, chunk: Chunk) -> Floats:
+        # Filling a wide array column by column would miss the cache at every cell.
+        x = np.empty((chunk.rows, len(self.features)), order="C" if len(self.features) <= _NARROW else "F")
+        for index, reader in enumerate(self.features):
+            x[:, index] = _read(reader, chunk)
+        if np.isinf(x).any():
+            _finite(self.features[np.argwhere(np.isinf(x))[0, 1]], chunk)
+        return x
+
+    def _weights(self, chunk: Chunk) -> Floats | None:
+        if self.weight is None:
+            return chunk.weight
+        weights = _finite(self.weight, chunk)
+        if not (usable := weights >= 0).all():
+            error = CellError("a weight must be a number of at least 0.", int(np.argmin(usable)))
+            raise located(error, chunk, self.weight.name)
+        return weights if chunk.weight is None else weights * chunk.weight
+
+
+def _read(reader: ColumnReader, chunk: Chunk) -> NDArray[Any]:
+    if reader.name not in chunk.columns:
+        # Records leave out the keys that they have no value for.
+        chunk = Chunk({reader.name: np.full(chunk.rows, np.nan)}, chunk.rows)
+    try:
+        return reader.read(chunk)
+    except CellError as error:
+        raise located(error, chunk, reader.name) from None
+
+
+def _finite(reader: ColumnReader, chunk: Chunk) -> NDArray[Any]:
+    values = _read(reader, chunk)
+    if values.dtype == object or isinstance(reader, CategoryReader):
+        return values
+    if (infinite := np.isinf(values)).any():
+        cause = 'the number is infinite, which no learner can use. Fix the cell, or list "inf" under missing.'
+        raise located(CellError(cause, int(np.argmax(infinite))), chunk, reader.name)
+    return values.astype(np.float64)
+
+
+class _Names:
+    """A table's column names, found even in another letter case."""
+
+    def __init__(self, chunk: Chunk) -> None:
+        self.names = chunk.columns
+        if len(self.names) > MAX_COLUMNS:
+            raise WorkbenchError(f"there are {len(self.names):,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+    def get(self, name: str) -> str | None:
+        if name in self.names:
+            return name
+        alike = [other for other in self.names if _folded(other) == _folded(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def find(self, name: str, purpose: str) -> str:
+        if (found := self.get(name)) is None:
+            advice = suggestion(name, list(self.names))
+            raise WorkbenchError(f"there is no column {quoted(name)} to {purpose}. {advice}")
+        return found
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def _target(names: _Names, settings: ColumnSettings, free: list[str]) -> str:
+    if not free:
+        raise WorkbenchError("no column is left to predict.")
+    target = names.find(settings.target, "predict") if settings.target else free[-1]
+    if target not in free:
+        raise WorkbenchError(f"the target {quoted(target)} cannot be ignored, or be the time or weight.")
+    twin = target.removesuffix(" (2)") if target.endswith(" (2)") else f"{target} (2)"
+    if twin in free and not settings.types.keys() & {twin}:
+        raise WorkbenchError(
+            f"two columns are named {quoted(min(target, twin))}, so the target could be an input. "
+            f"Rename one, or ignore {quoted(twin)}."
+        )
+    return target
+
+
+def _only_clock(head: Head, extras: list[ColumnReader]) -> str | None:
+    """The table's one date column, if it runs forward."""
+    dates = [reader for reader in extras if reader.column.type == "date"]
+    if len(dates) != 1:
+        return None
+    seconds = np.concatenate([_read(dates[0], chunk) for chunk in head.chunks])
+    return dates[0].name if (np.diff(seconds) >= 0).all() and not np.isnan(seconds).any() else None

@@ -1,0 +1,134 @@
+"""One file as a table, whatever its format and compression."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from workbench.errors import WorkbenchError
+from workbench.schema import Schema
+from workbench.tabular.blocks import TextInput
+from workbench.tabular.raw import Chunks, RawTable
+from workbench.tabular.stream import FileSettings, Format
+
+FORMATS: dict[str, Format] = {
+    ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".arff": "arff", ".parquet": "parquet", ".pq": "parquet",
+    ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".libsvm": "libsvm", ".svm": "libsvm",
+    ".svmlight": "libsvm", ".xlsx": "xlsx", ".xlsm": "xlsx",
+}  # fmt: skip
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip")
+
+_OPENINGS: dict[Format, bytes] = {
+    "parquet": rb"PAR1",
+    "xlsx": rb"PK\x03\x04",
+    "arff": rb"(?i)(\s*%.*)*+\s*@(relation|attribute)",
+    "jsonl": rb'\s*\[?\s*\{\s*"',
+    "libsvm": rb"(\s*#.*)*+(\s*[^\s:]+[ \t]*[\r\n])*+\s*[^\s:]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*([\r\n#]|$)",
+}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, OSError)
+
+
+class OpenFile:
+    """A file's bytes, unpacked."""
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self.path, self.name = path, path.name
+        self._raw = stack.enter_context(path.open("rb"))
+        self._size = path.stat().st_size
+        self.packed = path.suffix.lower() in COMPRESSIONS
+        self.suffix = (path.with_suffix("") if self.packed else path).suffix.lower()
+        self.bytes: IO[bytes] = stack.enter_context(self._unpacked(stack)) if self.packed else self._raw
+        self._peeked = b""
+
+    def _unpacked(self, stack: ExitStack) -> Any:
+        match self.path.suffix.lower():
+            case ".gz":
+                return gzip.open(self._raw)
+            case ".bz2":
+                return bz2.open(self._raw)
+            case ".xz":
+                return lzma.open(self._raw)
+            case ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(self._raw))
+                names = [name for name in archive.namelist() if not re.search(r"(^|/)(\.|__MACOSX|$)", name)]
+                if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
+                    raise WorkbenchError(
+                        f"{self.name} does not hold exactly one unlocked file. Unpack it first."
+                    )
+                self.suffix = Path(names[0]).suffix.lower()
+                return archive.open(names[0])
+        return pa.CompressedInputStream(self._raw, "zstd" if self.path.suffix.lower() == ".zst" else "lz4")
+
+    def format(self) -> Format:
+        """By the extension, or by how the file opens if that says nothing."""
+        if self.suffix in (".xls", ".ods", ".numbers", ".tar", ".tgz", ".7z", ".rar"):
+            raise WorkbenchError(
+                f"{self.name}: {self.suffix} files cannot be read. Save the table as .csv or .xlsx."
+            )
+        if self.suffix in FORMATS:
+            return FORMATS[self.suffix]
+        self._peeked = self.bytes.read(2**16)
+        opening = self._peeked.removeprefix(b"\xef\xbb\xbf")
+        if len(self._peeked) == 2**16:
+            opening = opening.rpartition(b" ")[0] or opening
+        return next((format for format, start in _OPENINGS.items() if re.match(start, opening)), "csv")
+
+    def read(self, size: int) -> bytes:
+        peeked, self._peeked = self._peeked, b""
+        return peeked + self.bytes.read(size)
+
+    def text(self, encoding: str) -> TextInput:
+        return TextInput(self.name, self.read, encoding, self._share)
+
+    def _share(self) -> float | None:
+        return self._raw.tell() / self._size if self._size and self._raw.seekable() else None
+
+
+def read_file(path: Path, settings: FileSettings, like: Schema | None = None) -> RawTable:
+    with ExitStack() as stack, _reporting_damage(path):
+        table = _read(OpenFile(path, stack), settings, like, stack)
+        chunks = _closing(table.chunks, stack.pop_all(), path)
+        next(chunks)
+        return replace(table, chunks=chunks)
+
+
+def _read(file: OpenFile, settings: FileSettings, like: Schema | None, stack: ExitStack) -> RawTable:
+    # Each reader is imported when it is needed, since some bring in numba or openpyxl.
+    match settings.format or file.format():
+        case "arff":
+            from workbench.tabular.arff import read_arff
+
+            return read_arff(file.text(settings.encoding), settings, like)
+    from workbench.tabular.delimited import read_delimited
+
+    return read_delimited(file.text(settings.encoding), settings)
+
+
+def _closing(chunks: Chunks, stack: ExitStack, path: Path) -> Chunks:
+    with stack, _reporting_damage(path):
+        # A generator that has not started ignores being closed, so the caller takes this at once.
+        yield None  # type: ignore[misc]
+        yield from chunks
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from error
+        raise WorkbenchError(
+            f"{path.name} is damaged, cut short or not what its name says: {error}"
+        ) from error

@@ -1,0 +1,68 @@
+"""DataFrames as tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from workbench.batch import Batch
+from workbench.schema import Schema
+from workbench.tabular.cells import Cells, Words, as_words, cells_of, cells_of_objects
+from workbench.tabular.encoder import Encoder
+from workbench.tabular.raw import Chunk, Chunks, RawTable, distinct_names
+
+_CHUNK_CELLS = 2**20
+_CHUNK_ROWS = 65_536
+
+
+def read_frame(frame: pd.DataFrame, name: str = "The table") -> RawTable:
+    return RawTable(name, _chunks(frame, name), rows=len(frame), cheap=True)
+
+
+def encode_frame(frame: pd.DataFrame, schema: Schema) -> Batch:
+    """All of a frame's rows under `schema`, its columns found by name. The target may be absent."""
+    chunks = list(_chunks(frame, "The table"))
+    encoder = Encoder.matching(schema, chunks[:1])
+    batch = Batch.join([encoder.encode(chunk) for chunk in chunks])
+    position = np.arange(len(batch), dtype=np.int64)
+    return batch.but(position=position, now=position)
+
+
+def _chunks(frame: pd.DataFrame, name: str) -> Chunks:
+    names = distinct_names(frame.columns.tolist())
+    columns = [_whole_column(series) for _, series in frame.items()]
+    step = min(max(_CHUNK_CELLS // max(len(names), 1), 2_048), _CHUNK_ROWS)
+    for start in range(0, max(len(frame), 1), step):
+        pieces = [column[start : start + step] for column in columns]
+        cells = [
+            cells_of(piece) if isinstance(piece, pa.Array | pa.ChunkedArray) else piece for piece in pieces
+        ]
+        yield Chunk(
+            dict(zip(names, cells, strict=True)),
+            min(step, len(frame) - start),
+            lambda row, start=start: f"{name}, row {start + row + 1}",  # type: ignore[misc]
+        )
+
+
+def _whole_column(series: pd.Series) -> Cells | pa.Array | pa.ChunkedArray:
+    """Cells, or text that is cheaper to make into cells a chunk at a time."""
+    dtype: Any = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "iufM":
+        return series.to_numpy()
+    if isinstance(dtype, pd.SparseDtype):
+        return _whole_column(series.sparse.to_dense())
+    if isinstance(dtype, pd.PeriodDtype):
+        return series.dt.to_timestamp().to_numpy()
+    if isinstance(dtype, pd.CategoricalDtype):
+        labels = as_words(np.fromiter(dtype.categories, object, len(dtype.categories)))
+        codes = np.append(labels.indices, -1)[series.cat.codes.to_numpy()]
+        return Words(labels.labels, codes, "nominal")
+    try:
+        if not isinstance(dtype, pd.IntervalDtype):
+            return pa.array(series)
+    except (pa.ArrowException, OverflowError):
+        pass
+    return cells_of_objects(series.astype(object).where(series.notna(), None).tolist())

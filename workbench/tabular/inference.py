@@ -1,0 +1,222 @@
+"""What a column is, judged by the first rows of its table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.arrays import Floats
+from workbench.schema import Column, ColumnType
+from workbench.tabular.categories import Categories, all_whole
+from workbench.tabular.cells import (
+    Cells,
+    Words,
+    among,
+    as_words,
+    holds,
+    join_words,
+    matches,
+    to_arrow,
+    to_numpy,
+)
+from workbench.tabular.columns import (
+    CategoryReader,
+    ClassReader,
+    ColumnReader,
+    DateReader,
+    NumberReader,
+    TextReader,
+)
+from workbench.tabular.dates import DATE, DateStyle
+from workbench.tabular.limits import MAX_WHOLE_CLASSES
+from workbench.tabular.numbers import MISSING, NO_NUMBER, Missing, NumberStyle, shared_unit
+from workbench.tabular.raw import CellError, Chunk, TargetError, located, quoted
+from workbench.tabular.stream import ColumnSettings
+
+_PLACEHOLDER = r"[^\pL\pN]*|#[A-Z/0]+[!?]"
+
+LaterCells = Callable[[str, bool], Iterable[Chunk]]
+"""Given a column and whether the first rows leave doubt, any further chunks that are worth a look."""
+
+
+class Sample:
+    """The filled cells of a column of text."""
+
+    def __init__(self, words: Words, missing: Missing) -> None:
+        texts, counts = pc.utf8_trim_whitespace(words.labels), words.counts()
+        filled = (counts > 0) & ~among(texts, (*NO_NUMBER, *missing))
+        self.has_words = bool(((counts > 0) & ~among(texts, missing)).any())
+        self.texts: pa.Array = texts.filter(to_arrow(filled))
+        self.counts = counts[filled]
+        self.cells = int(self.counts.sum())
+        self.unit = shared_unit(self.texts)
+
+    @cached_property
+    def numbers(self) -> dict[str, Floats]:
+        return {mark: NumberStyle(mark, self.unit).parse(self.texts) for mark in ".,"}
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The mark that most cells call for, if any does."""
+        points, commas = (int(self.counts[~np.isnan(self.numbers[mark])].sum()) for mark in ".,")
+        return None if points == commas else "." if points > commas else ","
+
+    @cached_property
+    def type(self) -> ColumnType:
+        """A few bad cells among numbers or dates must be reported, so they never change the type."""
+        if not self.cells:
+            return "nominal" if self.has_words else "numeric"
+        values = np.fmax(*self.numbers.values())
+        is_number = ~np.isnan(values)
+        if is_number.any():
+            words = ~is_number & ~matches(self.texts, _PLACEHOLDER)
+            numbers, others = self.counts[is_number].sum(), self.counts[words].sum()
+            measured = is_number.sum() > 10 or not all_whole(values[is_number])
+            rare = others <= max(1, self.cells // 20) and others < numbers
+            if rare or (measured and words.sum() <= 3 and others <= 4 * numbers):
+                return "numeric"
+        if 2 * self.counts[matches(self.texts, DATE)].sum() > self.cells:
+            return "date"
+        spaces = to_numpy(pc.count_substring(self.texts, " "), np.int32)
+        all_differ = self.cells >= 50 and len(self.texts) > 0.9 * self.cells
+        sentences = spaces.mean() >= 4 and (len(self.texts) > 50 or 2 * len(self.texts) > self.cells)
+        return "text" if all_differ or sentences else "nominal"
+
+
+class Head:
+    """The first chunks of a table, and the readers that they call for."""
+
+    def __init__(self, chunks: Sequence[Chunk], settings: ColumnSettings, used: Sequence[str]) -> None:
+        self.chunks = chunks
+        self.settings = settings
+        self.missing = Missing(MISSING if settings.missing is None else ("", *settings.missing))
+        self._used = used
+        self._samples: dict[str, Sample] = {}
+
+    def pieces(self, name: str) -> list[Cells]:
+        return [chunk.columns[name] for chunk in self.chunks]
+
+    def all_hold(self, name: str, kinds: str) -> bool:
+        return all(holds(cells, kinds) for cells in self.pieces(name))
+
+    def declared(self, name: str) -> ColumnType | None:
+        first = self.chunks[0].columns[name]
+        return first.declared if isinstance(first, Words) else None
+
+    def words(self, name: str) -> Words:
+        return join_words([chunk.words(name) for chunk in self.chunks])
+
+    def sample(self, name: str) -> Sample:
+        if name not in self._samples:
+            self._samples[name] = Sample(self.words(name), self.missing)
+        return self._samples[name]
+
+    def type_of(self, name: str) -> ColumnType:
+        if self.all_hold(name, "iuf"):
+            return "numeric"
+        if self.all_hold(name, "M"):
+            return "date"
+        if any(holds(cells, "O") for cells in self.pieces(name)):
+            raise CellError(
+                f"the column {quoted(name)} holds lists or other values that no learner can use. "
+                "Ignore it, or give it the type text."
+            )
+        return self.declared(name) or self.sample(name).type
+
+    def reader(self, name: str, type: ColumnType) -> ColumnReader:
+        match type:
+            case "numeric":
+                return NumberReader(name, self.missing, self._number_style(name))
+            case "text":
+                return TextReader(name, self.missing)
+            case "date":
+                return self._date_reader(name)
+        categories = Categories.first_seen(name, self.words(name), self.missing, by_value=False)
+        return CategoryReader(name, self.missing, categories)
+
+    def reader_like(self, name: str, column: Column, is_target: bool) -> ColumnReader:
+        if column.type != "nominal":
+            return self.reader(name, column.type)
+        kind = ClassReader if is_target else CategoryReader
+        return kind(name, self.missing, Categories.known(column, self.missing))
+
+    def target_reader(self, name: str, stated: ColumnType | None, later: LaterCells | None) -> ColumnReader:
+        task = self.settings.task or (stated and ("regression" if stated == "numeric" else "classification"))
+        found = self.type_of(name)
+        if task == "regression":
+            return self.reader(name, "numeric")
+        if (stated or found) == "date" and not self.settings.task:
+            raise TargetError(f"the target {quoted(name)} holds dates. Choose another target.")
+        guessed = found == "numeric" and not task
+        if guessed and not (later and self._few_whole_numbers(name, later)):
+            return self.reader(name, "numeric")
+        by_value = found == "numeric"
+        words = join_words([as_words(cells) for cells in self.pieces(name)]) if by_value else self.words(name)
+        categories = Categories.first_seen(name, words, self.missing, by_value)
+        plain = self._number_style(name).unit == "" if guessed else False
+        return ClassReader(name, self.missing, categories, plain)
+
+    def _few_whole_numbers(self, name: str, later: LaterCells) -> bool:
+        numbers = NumberReader(name, self.missing, self._number_style(name))
+        values: set[float] = set()
+
+        def fits(chunk: Chunk) -> bool:
+            try:
+                cells = numbers.read(chunk)
+            except CellError as error:
+                raise located(error, chunk, name) from None
+            few = cells[:256]
+            if not all_whole(np.unique(few[few == few]).tolist()):
+                return False
+            if cells.dtype.kind != "f" and len(cells) and int(cells.max()) - int(cells.min()) < 2:
+                values.update((cells.min().item(), cells.max().item()))
+            else:
+                values.update(np.unique(cells[cells == cells]).tolist())
+            return len(values) <= MAX_WHOLE_CLASSES and all_whole(values)
+
+        if not all(map(fits, self.chunks)):
+            return False
+        # Rows that are sorted by the target, or nearly, say little about the rest.
+        early = np.unique(numbers.read(self.chunks[0].slice(0, 2_000)))
+        doubtful = len(values) < 2 or len(values) > len(early[early == early])
+        return all(map(fits, later(name, doubtful)))
+
+    def _number_style(self, name: str) -> NumberStyle:
+        spelled = self._table_has_commas and self.chunks[0].spelling
+        if self.all_hold(name, "iufM") and not spelled:
+            return NumberStyle(self.settings.decimal)
+        sample = self.sample(name)
+        return NumberStyle(self.settings.decimal or sample.decimal or self._table_decimal, sample.unit)
+
+    @cached_property
+    def _written_numbers(self) -> list[str]:
+        written = [
+            name for name in self._used if not self.all_hold(name, "iufMO") and not self.declared(name)
+        ]
+        return [name for name in written if self.sample(name).type == "numeric"]
+
+    @cached_property
+    def _table_has_commas(self) -> bool:
+        return any(matches(self.sample(name).texts, ".*,.*").any() for name in self._written_numbers)
+
+    @cached_property
+    def _table_decimal(self) -> str | None:
+        """The mark that the other columns agree on. It settles whether 1,234 is more than 2."""
+        if not self._table_has_commas:
+            return None
+        plain = [name for name in self._used if self.all_hold(name, "f")]
+        marks = {self.sample(name).decimal for name in (*self._written_numbers, *plain)} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+    def _date_reader(self, name: str) -> DateReader:
+        if self.all_hold(name, "M") or self.settings.day_first is not None:
+            style = DateStyle(self.settings.day_first)
+        else:
+            style = DateStyle.of(self.sample(name).texts)
+        numeric = self.type_of(name) == "numeric" and self.sample(name).cells > 0
+        counted = numeric and not matches(self.sample(name).texts, r"(19|20)\d\d[01]\d[0-3]\d").all()
+        return DateReader(name, self.missing, style, counted)

@@ -1,0 +1,193 @@
+"""Where a table starts among the first rows of a file, and whether it has a header."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from workbench.errors import WorkbenchError
+from workbench.tabular.dates import DATE
+from workbench.tabular.numbers import NO_NUMBER
+from workbench.tabular.raw import distinct_names, quoted
+
+SAMPLE_ROWS = 200
+TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
+
+_VALUE = re.compile(
+    rf"[-+−($€£ ]*[.,]?\d[\d.,' \u00a0\u202f]*([eE][+-]?\d+)?[-)%€]?( \S{{1,5}})?|(?i:-?inf(inity)?)|{DATE}"
+)
+_WHOLE = re.compile(r"\d{1,15}")
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
+_TARGET_NAMES = {"class", "label", "target", "y", "category", "outcome"}
+_MAX_TITLE_ROWS = 50
+
+Row = Sequence[str]
+
+
+class Layout(NamedTuple):
+    names: list[str]
+    """One for each column that is read. Cells beyond them must be empty."""
+    first_row: int
+    """The index of the first row of data."""
+    notes: list[str]
+    numbered: bool = False
+    """Whether the first column only numbers the rows, as pandas and R write it."""
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
+    """The most common number of cells, and how many rows have it. In a tie, later rows count."""
+    return Counter(len(row) for row in reversed(rows)).most_common(1)[0]
+
+
+def find_layout(rows: Sequence[Row], header: bool | None, titled: bool = True) -> Layout:
+    """Judge the first rows, which are trimmed and not empty. With `titled`, some may be above the table."""
+    top = _table_top(rows) if titled else 0
+    first, body = rows[top], rows[top + 1 :]
+    notes = [f"Left out: the {_count(top)} above the table, from {quoted(rows[0][0])} on."] * (top > 0)
+    if header is None:
+        header = _is_header(first, body)
+        notes += ["The first row holds data, so the columns are named by number."] * (not header)
+    width = usual_width(body or rows[top:])[0]
+    if not header:
+        width = min(width, max(map(_filled_width, rows[top:])))
+        return Layout(distinct_names([""] * width), top, notes)
+    names = list(first[: _filled_width(first)])
+    overhang = [_filled_width(row) > len(names) for row in body]
+    if len(first) == width - 1 and body and all(overhang) and _numbers_rows(body):
+        names.insert(0, "")
+    elif any(overhang):
+        names = list(first)
+    numbered = not names[0] and _numbers_rows(body)
+    notes += ["The first column has no name and numbers the rows, so it is left out."] * numbered
+    return Layout(distinct_names(names), top + 1, notes, numbered)
+
+
+def _count(rows: int) -> str:
+    return "row" if rows == 1 else f"{rows} rows"
+
+
+def _filled_width(row: Row) -> int:
+    return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _numbers_rows(body: Sequence[Row]) -> bool:
+    cells = [row[0] for row in body]
+    return len(set(cells)) == len(cells) > 0 and all(map(_WHOLE.fullmatch, cells))
+
+
+def _is_word(cell: str) -> bool:
+    return cell not in NO_NUMBER and not _VALUE.fullmatch(cell) and any(map(str.isalpha, cell))
+
+
+def _value_columns(rows: Sequence[Row]) -> list[int]:
+    """The columns that mostly hold numbers or dates."""
+    rows = rows[-20:]
+    width = usual_width(rows)[0]
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    return [
+        place
+        for place, cells in enumerate(columns)
+        if sum(bool(_VALUE.fullmatch(cell)) for cell in cells) >= max(1, sum(map(_is_word, cells)))
+    ]
+
+
+def _names_values(row: Row, value_columns: list[int]) -> bool:
+    return any(_is_word(row[place]) for place in value_columns if place < len(row))
+
+
+def _table_top(rows: Sequence[Row]) -> int:
+    """The header, or the first row of data where there is none."""
+    later = rows[len(rows) // 2 :]
+    width, usual = usual_width(later)[0], median(map(_filled, later))
+    value_columns = _value_columns(later)
+
+    def is_full(row: Row) -> bool:
+        return abs(len(row) - width) <= 1 and (_filled(row) >= usual or _filled(row) > max(2, usual / 2))
+
+    lead = rows[:_MAX_TITLE_ROWS]
+    data = (place for place, row in enumerate(lead) if is_full(row) and not _names_values(row, value_columns))
+    first_data = next(data, 0)
+    headers = [place for place in range(first_data) if _names_values(rows[place], value_columns)]
+    headers = [place for place in headers if len(rows[place]) > 1 and 2 * _filled(rows[place]) >= usual]
+    if headers:
+        # Group names above a header repeat or leave gaps, and so do units below it.
+        return max(headers, key=lambda place: (len(set(rows[place]) - {""}), -_bracketed(rows[place]), place))
+    # Only what cannot be a row of data is dropped.
+    for place, row in enumerate(rows[:first_data]):
+        is_note = _is_word(row[0]) and (_filled(row) == 1 or len(row) < width - 1 or not value_columns)
+        if not is_note and not row[0].startswith("#"):
+            return place
+    return first_data
+
+
+def _bracketed(row: Row) -> int:
+    return sum(cell[:1] in "([" for cell in row)
+
+
+def _is_header(first: Row, body: Sequence[Row]) -> bool:
+    if not body:
+        return all(_is_word(cell) or not cell for cell in first)
+    value_columns = _value_columns(body)
+    if _names_values(first, value_columns):
+        return True
+    columns = [[row[place] for row in body if place < len(row)] for place in range(len(first))]
+    words = [place for place, cell in enumerate(first) if _is_word(cell)]
+    recurring = sum(first[place] in columns[place] for place in words)
+    if not value_columns:
+        return 2 * recurring < max(len(words), 1) and not any(cell in NO_NUMBER[1:] for cell in first)
+    if recurring:
+        return False
+    if any(first[place].lower() in _TARGET_NAMES for place in words):
+        return True
+    named = any(2 * len(set(columns[place])) <= len(columns[place]) for place in words)
+    return _numbers_are_names(first, body, columns, [p for p in value_columns if p < len(first)], named)
+
+
+def _numbers_are_names(
+    first: Row, body: Sequence[Row], columns: list[list[str]], places: list[int], named: bool
+) -> bool:
+    """Whether numbers such as 0, 1, 2 or 2019, 2020, 2021 name their columns.
+
+    `named` says that the row also has a word that its column of categories never repeats.
+    """
+    places = [place for place in places if place or first[0]]
+    steps = _steps(first, places)
+    if steps is None or len({first[place] for place in places}) < len(places):
+        return False
+    ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    even = len(set(steps)) == 1 and ordered
+    out_of_style = sum(
+        "." not in first[place] and all(re.search("[.,]", cell) for cell in columns[place] if cell)
+        for place in places
+    )
+    out_of_range = sum(_is_outside(first[place], columns[place]) for place in places)
+    alike = sum(_steps(row, places) == steps for row in body)
+    if even and len(steps) >= 2 and 2 * alike < len(body):
+        if named or out_of_style or out_of_range:
+            return True
+        if steps[0] == 1 and float(first[places[0]]) in (0, 1) and not alike:
+            raise WorkbenchError(
+                f"the first row, {quoted(', '.join(first))}, could be names or data. Set header to true or false."
+            )
+    if len(body) >= 5 and out_of_style >= max(len(places) - 1, 1):
+        return named or (ordered and (len(places) > 2 or first[places[0]] == "0") and out_of_range > 0)
+    return named and ordered and len(body) >= 5 and out_of_range == len(places) > 1
+
+
+def _steps(row: Row, places: list[int]) -> list[float] | None:
+    if not all(place < len(row) and _PLAIN.fullmatch(row[place]) for place in places):
+        return None
+    return [round(float(row[later]) - float(row[earlier]), 9) for earlier, later in pairwise(places)]
+
+
+def _is_outside(cell: str, column: list[str]) -> bool:
+    values = [float(text) for other in column if _PLAIN.fullmatch(text := other.replace(",", "."))]
+    return bool(values) and not min(values) <= float(cell) <= max(values)

@@ -1,0 +1,121 @@
+"""A table as an open stream."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from workbench.batch import Batch
+from workbench.errors import WorkbenchError
+from workbench.schema import Schema
+from workbench.stream import Source
+from workbench.tabular.cells import Words
+from workbench.tabular.encoder import Encoder
+from workbench.tabular.limits import head_rows
+from workbench.tabular.raw import Chunk, RawTable
+from workbench.tabular.stream import ColumnSettings
+
+_MAX_HEAD_BYTES = 64 * 2**20
+
+
+class TableSource(Source):
+    """Reads a table's head to decide its columns, and then gives a batch for each chunk.
+
+    `reopen` lets it look through the whole table when the head leaves the task in doubt.
+    """
+
+    def __init__(
+        self,
+        table: RawTable,
+        settings: ColumnSettings,
+        *,
+        like: Schema | None = None,
+        labelled: bool = True,
+        reopen: Callable[[], RawTable] | None = None,
+    ) -> None:
+        self._table, self._reopen = table, reopen
+        self._waiting: deque[Chunk] = deque()
+        self._ended = False
+        try:
+            head = self._read_head()
+            self.names = list(head[0].columns)
+            """All the table's columns in order, the ignored ones too."""
+            self._encoder = self._decide(head, settings, like, labelled)
+        except BaseException:
+            table.chunks.close()
+            raise
+        super().__init__(self._encoder.schema, self._batches(), length=table.rows)
+        self._estimate_length(sum(chunk.rows for chunk in self._waiting), self._waiting[-1])
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed or left out, in sentences for the user."""
+        return [*self._table.notes, *self._encoder.notes]
+
+    def close(self) -> None:
+        super().close()
+        self._table.chunks.close()
+
+    def _read_head(self) -> list[Chunk]:
+        head: list[Chunk] = []
+        rows = size = 0
+        for chunk in self._table.chunks:
+            wanted = head_rows(len(chunk.columns))
+            self._waiting.append(chunk)
+            head.append(chunk.slice(0, wanted - rows))
+            rows += chunk.rows
+            size += sum(cells.labels.nbytes for cells in chunk.columns.values() if isinstance(cells, Words))
+            size += 0 if chunk.sparse is None else 2 * chunk.sparse.values.nbytes
+            if rows > wanted or size > _MAX_HEAD_BYTES or (rows and self._table.live):
+                break
+        else:
+            self._ended = True
+        return [chunk for chunk in head if chunk.rows] or head[-1:]
+
+    def _decide(
+        self, head: list[Chunk], settings: ColumnSettings, like: Schema | None, labelled: bool
+    ) -> Encoder:
+        table = self._table
+        try:
+            if like is None:
+                if table.target and not settings.target:
+                    settings = settings.model_copy(update={"target": table.target})
+                later = None if table.declares_classes else self._later
+                return Encoder.infer(
+                    head, settings, sparse_width=table.sparse_width, labelled=labelled, later=later
+                )
+            if like.sparse_width != table.sparse_width:
+                raise WorkbenchError(
+                    f"there are {table.sparse_width:,} sparse columns, but the model learned from "
+                    f"{like.sparse_width:,}."
+                )
+            return Encoder.matching(like, head, settings)
+        except WorkbenchError as error:
+            # One that has its place starts with the table's name or that of a part.
+            if ", column " in str(error).partition(": ")[0]:
+                raise
+            raise type(error)(f"{table.name}: {error}") from None
+
+    def _later(self, name: str, doubtful: bool) -> Iterator[Chunk]:
+        if self._ended or self._table.live:
+            return
+        yield self._waiting[-1]
+        if self._reopen and (doubtful or self._table.cheap):
+            with self._reopen() as table:
+                yield from table.chunks
+
+    def _batches(self) -> Iterator[Batch]:
+        rows = 0
+        while chunk := self._waiting.popleft() if self._waiting else next(self._table.chunks, None):
+            rows += chunk.rows
+            if not self._waiting:
+                self._estimate_length(rows, chunk)
+            if chunk.rows or self._table.live:
+                yield self._encoder.encode(chunk)
+        self.length = rows
+
+    def _estimate_length(self, rows: int, latest: Chunk) -> None:
+        if self._ended:
+            self.length = self.length or rows
+        elif latest.share and self._table.rows is None:
+            self.length = round(rows / latest.share)
