@@ -1,5 +1,7 @@
 """Our generators against MOA's, with like settings, on one core. The target is 3 times."""
 
+import os
+
 from tests.benchmarks.peers import best_seconds, print_table, run_java
 from workbench.cli.plugin_arguments import read_stream
 
@@ -28,4 +30,6 @@ def race(ours, theirs):
 
 
 if __name__ == "__main__":
+    # With a large young heap MOA spends most of its time touching new memory, and is several times slower.
+    os.environ["JAVA_TOOL_OPTIONS"] = "-XX:+UseSerialGC -Xmn16m"
     print_table(["Generator", "Rows/s", "MOA", "Ratio"], (race(*pair) for pair in RACES.items()))
