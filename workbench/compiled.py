@@ -42,11 +42,11 @@ def lean_inline(function: FunctionT) -> FunctionT:
 
 def lean_helper(function: FunctionT) -> FunctionT:
     """A helper of lean kernels that Python never calls, which halves the time to compile it."""
-    return cast(FunctionT, numba.njit(function, **_HELPER))
+    return _helper(function, forceinline=False)
 
 
 def lean_inline_helper(function: FunctionT) -> FunctionT:
-    return cast(FunctionT, numba.njit(function, **_HELPER, forceinline=True))
+    return _helper(function, forceinline=True)
 
 
 def summing(function: FunctionT) -> FunctionT:
@@ -54,7 +54,22 @@ def summing(function: FunctionT) -> FunctionT:
     return _compile(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
 
 
+def _helper(function: FunctionT, forceinline: bool) -> FunctionT:
+    helper = numba.njit(function, **_HELPER, forceinline=forceinline)
+    resolve = helper.get_call_template
+    # Otherwise it is compiled again for each width of integer, and each constant, passed to it.
+    helper.get_call_template = lambda kinds, named: resolve(tuple(map(_widened, kinds)), named)
+    return cast(FunctionT, helper)
+
+
+def _widened(kind: Any) -> Any:
+    fits = isinstance(kind, numba.types.Integer) and kind != numba.uint64
+    return numba.int64 if fits else numba.types.unliteral(kind)
+
+
 def _compile(function: FunctionT, **options: Any) -> FunctionT:
+    # Left unsaid, it is inherited from whichever function happens to call this one first.
+    options.setdefault("forceinline", False)
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     if not numba.config.DISABLE_JIT:
         _cache_on_disk(compiled, Path(inspect.getfile(function)))

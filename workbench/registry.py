@@ -58,6 +58,13 @@ class Registry:
             raise WorkbenchError(f'There is no {kind[:-1]} "{name}". {advice}{failures}')
         return self._plugins[kind][name]
 
+    def find(self, name: str) -> type[Plugin]:
+        """A plugin of any kind."""
+        plugins = {name: plugin for kind in KINDS for name, plugin in self.all(kind).items()}
+        if name not in plugins:
+            raise WorkbenchError(f'There is no plugin "{name}". {suggestion(name, list(plugins))}')
+        return plugins[name]
+
     def read_outside_plugins(self) -> None:
         """Load all but the built-in plugins, so that `problems` is up to date."""
         if any(not place.stem for place in self._unread):

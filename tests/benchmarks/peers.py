@@ -14,6 +14,12 @@ from workbench.folders import cache_folder
 JAVA_SOURCES = Path(__file__).parent / "java"
 DATA = Path(os.environ.get("WORKBENCH_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
+# Small learners run best in a young heap that stays in the cache, and forests in a large one.
+JVM_SETTINGS = (
+    ("-XX:+UseSerialGC", "-Xmn16m"),
+    ("-XX:+UseParallelGC", "-Xms2g", "-XX:+AlwaysPreTouch"),
+)
+
 
 class Timing(NamedTuple):
     rate: float
@@ -35,9 +41,9 @@ def moa_jar():
     return jar
 
 
-def run_java(program, *arguments):
+def run_java(program, *arguments, jvm=JVM_SETTINGS[0]):
     """Run java/PROGRAM.java against MOA. Returns the words of each line that starts with RESULT."""
-    command = ["java", "-Xmx8g", "-cp", moa_jar(), JAVA_SOURCES / f"{program}.java", *arguments]
+    command = ["java", "-Xmx8g", *jvm, "-cp", moa_jar(), JAVA_SOURCES / f"{program}.java", *arguments]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr[-2000:])
@@ -46,7 +52,8 @@ def run_java(program, *arguments):
 
 def time_moa(arff, *learners, seconds=2.0):
     """A Timing for each of MOA's learners, such as "meta.OzaBag -s 10". The class is the last column."""
-    return [Timing(*map(float, words)) for words in run_java("LearnerRace", arff, seconds, *learners)]
+    runs = [run_java("LearnerRace", arff, seconds, *learners, jvm=jvm) for jvm in JVM_SETTINGS]
+    return [max(Timing(*map(float, words)) for words in tries) for tries in zip(*runs, strict=True)]
 
 
 def time_river(make_model, frame, seconds=2.0):

@@ -18,6 +18,7 @@ COMMANDS = {
     "write": "write a stream to a CSV, ARFF or Parquet file",
     "publish": "send a stream to a Kafka topic",
     "list": "list the plugins, or one plugin's settings",
+    "check": "run the contract checks on a plugin",
 }
 
 

@@ -6,10 +6,9 @@ import json
 import textwrap
 
 from workbench.cli.terminal import report_plugin_problems
-from workbench.errors import WorkbenchError
 from workbench.fields import fields_of
 from workbench.folders import plugin_folder
-from workbench.plugin import Plugin, suggestion
+from workbench.plugin import Plugin
 from workbench.reference import plugin_reference
 from workbench.registry import KINDS, registry
 
@@ -27,12 +26,7 @@ def main(options: argparse.Namespace) -> int:
     if options.name in plugins:
         plugins = {options.name: plugins[options.name]}
     elif options.name:
-        by_name = {name: plugin for named in plugins.values() for name, plugin in named.items()}
-        if options.name not in by_name:
-            raise WorkbenchError(
-                f'There is no plugin "{options.name}". {suggestion(options.name, [*by_name])}'
-            )
-        _print_plugin(by_name[options.name], options.json)
+        _print_plugin(registry().find(options.name), options.json)
         return 0
     if options.markdown:
         print(plugin_reference(), end="")
