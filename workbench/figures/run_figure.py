@@ -1,7 +1,6 @@
 """A run's curves and event lanes as a figure for a paper."""
 
 import textwrap
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from matplotlib.patches import Patch
 
 from workbench.events import EventKind
 from workbench.figures.palette import BASELINE_COLOUR
-from workbench.figures.paper import WIDTHS, PaperSize, line_style, paper_style
-from workbench.figures.series import PlotChoice, PlotData, plot_data
+from workbench.figures.paper import WIDTHS, line_style, paper_style
+from workbench.figures.series import FigureOptions, PlotData, plot_data
 from workbench.result import Result
 
 _DRIFT_COLOUR = "#444444"
@@ -26,17 +25,6 @@ _MARKS: dict[EventKind, tuple[str, dict[str, Any]]] = {
     "switch": ("Switch", {"marker": "D", "markersize": 3.2, "markerfacecolor": "white"}),
     "drift": ("Alarm", {"marker": "^", "markersize": 5}),
 }
-
-
-@dataclass(frozen=True)
-class FigureOptions(PlotChoice):
-    size: PaperSize = "two-column"
-    greyscale: bool = False
-    lanes: bool = True
-    title: str = ""
-    x_range: tuple[float, float] | None = None
-    """The part to show, as when zoomed in."""
-    y_range: tuple[float, float] | None = None
 
 
 def run_figure(result: Result, options: FigureOptions) -> Figure:
@@ -101,7 +89,7 @@ def _draw_lanes(axes: Axes, data: PlotData, options: FigureOptions) -> list[tupl
         style = {"linestyle": "none", "markeredgewidth": 0.7, **mark}
         drawn = False
         for row, lane in enumerate(data.lanes):
-            x = _placed(lane.x[[event.kind == kind for event in lane.events]], data)
+            x = _placed(lane.x[lane.of_kind(kind)], data)
             colour = line_style(lane.learner, options.greyscale)["color"]
             axes.plot(x, np.full(len(x), row + 0.2), color=colour, **style)
             drawn |= len(x) > 0

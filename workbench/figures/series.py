@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from workbench.arrays import Floats
-from workbench.events import Event
+from workbench.arrays import Bools, Floats, Ints
+from workbench.events import Event, EventKind
+from workbench.figures.paper import PaperSize
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import class_metrics
 
 COSTS = {"throughput": "Throughput (instances/s)", "size": "Model size (MB)"}
+EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 
 
 class Series(NamedTuple):
@@ -29,6 +31,11 @@ class Lane(NamedTuple):
     learner: int
     events: list[Event]
     x: Floats
+    kinds: Ints
+    """Each event's kind, as an index into `EVENT_KINDS`."""
+
+    def of_kind(self, kind: EventKind) -> Bools:
+        return np.asarray(self.kinds == EVENT_KINDS.index(kind))
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,17 @@ class PlotChoice:
     """Use the stream's own time as the axis, if it has one."""
     hidden: Collection[int] = ()
     """The indices of learners to leave out."""
+
+
+@dataclass(frozen=True)
+class FigureOptions(PlotChoice):
+    size: PaperSize = "two-column"
+    greyscale: bool = False
+    lanes: bool = True
+    title: str = ""
+    x_range: tuple[float, float] | None = None
+    """The part to show, as when zoomed in."""
+    y_range: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +108,8 @@ def plot_data(result: Result, choice: PlotChoice) -> PlotData:
     edges = [
         np.array([drift.at - drift.width / 2, drift.at + drift.width / 2]) for drift in result.drifts or ()
     ]
+    # The first points rest on few rows and swing widely, so the axis need not cover them.
+    settled = min(result.experiment.evaluator.window, result.instances / 10)
     return PlotData(
         series=[line._replace(x=clock.place(line.x)) for line in series],
         lanes=lanes,
@@ -99,7 +119,7 @@ def plot_data(result: Result, choice: PlotChoice) -> PlotData:
         x_range=clock.range,
         y_label=y_label,
         y_is_rate=is_rate,
-        y_range=_fitting_range(series, min(result.experiment.evaluator.window, result.instances / 10)),
+        y_range=fitting_range(series, settled) or (0.0, 1.0),
     )
 
 
@@ -136,12 +156,14 @@ def _lanes(index: int, learner: LearnerResult, clock: _Clock) -> list[Lane]:
     by_source: dict[str, list[Event]] = {}
     for event in learner.events:
         by_source.setdefault(event.source, []).append(event)
+    codes = {kind: code for code, kind in enumerate(EVENT_KINDS)}
     return [
         Lane(
             f"{learner.title}: {source}" if source and len(by_source) > 1 else learner.title,
             index,
             events,
             clock.place(np.array([event.instance for event in events], np.float64)),
+            np.array([codes[event.kind] for event in events], np.int64),
         )
         for source, events in by_source.items()
     ]
@@ -158,16 +180,17 @@ def _cost_series(index: int | None, learner: LearnerResult, choice: PlotChoice) 
     )
 
 
-def _fitting_range(series: list[Series], settled: float) -> tuple[float, float]:
-    """The curves' extent, but for their first points, which rest on few rows and swing widely."""
+def fitting_range(series: list[Series], start: float, end: float = np.inf) -> tuple[float, float] | None:
+    """The extent of the curves and bands between two places, with a margin."""
     parts = [np.zeros(0)]
     for line in series:
         spread = 0 if line.spread is None else np.nan_to_num(line.spread)
-        parts += [(line.y - spread)[line.x >= settled], (line.y + spread)[line.x >= settled]]
+        inside = (line.x >= start) & (line.x <= end)
+        parts += [(line.y - spread)[inside], (line.y + spread)[inside]]
     values = np.concatenate(parts)
     values = values[np.isfinite(values)]
     if not len(values):
-        return 0.0, 1.0
+        return None
     low, high = float(values.min()), float(values.max())
     margin = 0.05 * (high - low or abs(high) or 1.0)
     return low - margin, high + margin

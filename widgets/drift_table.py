@@ -1,0 +1,68 @@
+"""How each detector and learner fared against the true drifts."""
+
+import math
+
+from workbench.drift_scores import TOLERANCE, DetectionScore, detection_scores, recovery_score
+from workbench.result import LearnerResult, Result
+from workbench.widgets.display import Display
+from workbench.widgets.plot.curves import series_colour
+from workbench.widgets.score_table import LearnerTable
+from workbench.widgets.table import Cell, Heading
+from workbench.widgets.wording import NOTHING, count_text, value_text
+
+_HEADINGS = (
+    Heading("Learner", is_text=True),
+    Heading("Detector", is_text=True),
+    Heading("Hits", f"True drifts with an alarm within {TOLERANCE:,} instances of their end."),
+    Heading("Misses", "True drifts with no such alarm."),
+    Heading("False\nalarms", "All alarms but the first after each true drift."),
+    Heading("Mean\ndelay", "Instances from the start of a drift to its alarm."),
+    Heading("F1", "Hits weighed against misses and false alarms. 1 is perfect."),
+    Heading(
+        "Depth\nof dip", "How much worse the windowed accuracy (or MAE) became, on average over the drifts."
+    ),
+    Heading(
+        "Time to\nrecover", "Instances from the start of a drift until nine tenths of the dip were made good."
+    ),
+)
+_WAITING = "Where the true drifts are known, detectors and recoveries are scored here."
+_UNKNOWN = (
+    "This stream's true drifts are not known. Inject one, or use a drifting stream, to score detectors."
+)
+
+
+class DriftTable(LearnerTable):
+    def __init__(self, display: Display) -> None:
+        super().__init__(display, "Drift scores", _WAITING)
+
+    def fill(self, result: Result) -> None:
+        rows: list[list[Cell]] = []
+        self.owners = []
+        for index, (run, learner) in enumerate(self.display.learners()):
+            if run.drifts is None:
+                continue
+            name, recovery = (
+                Cell(result.learners[index].title, dot=series_colour(index)),
+                _recovery(run, learner),
+            )
+            detections = [_detection(score) for score in detection_scores(run, learner)] or [[NOTHING] * 6]
+            rows += [[name, *map(Cell, (*detection, *recovery))] for detection in detections]
+            self.owners += [index] * len(detections)
+        self.empty_text = _WAITING if rows else _UNKNOWN
+        self.show_rows(_HEADINGS if rows else [], rows)
+
+
+def _detection(score: DetectionScore) -> list[str]:
+    counts = map(count_text, (score.hits, score.misses, score.false_alarms, score.mean_delay))
+    return [score.source, *counts, NOTHING if math.isnan(score.f1) else f"{score.f1:.2f}"]
+
+
+def _recovery(run: Result, learner: LearnerResult) -> tuple[str, str]:
+    score = recovery_score(run, learner)
+    if score is None or math.isnan(score.depth):
+        return NOTHING, NOTHING
+    depth = f"{100 * score.depth:.1f} points" if run.metric().is_rate else value_text(score.depth)
+    if not score.recovered:
+        return depth, "not yet" if run.state == "running" else "never"
+    share = f" ({score.recovered} of {len(score.dips)})" * (score.recovered < len(score.dips))
+    return depth, count_text(score.recovery) + share

@@ -1,0 +1,1 @@
+"""One generic form for every plugin and document. It edits the plain data that TOML would hold."""

@@ -1,0 +1,70 @@
+"""The form of a whole settings class, and the choice of an editor for each kind of value."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from workbench.errors import field_problems
+from workbench.fields import FieldSpec
+from workbench.plugin import Settings
+from workbench.widgets.forms.collections import LearnerList, ListEditor, MappingEditor
+from workbench.widgets.forms.editor import Context, Editor
+from workbench.widgets.forms.nested import FieldsEditor, PluginEditor, settings_spec
+from workbench.widgets.forms.scalars import ChoiceEditor, OfferingEditor, PathEditor, SwitchEditor, TextEditor
+from workbench.widgets.forms.timeline import TimelineEditor
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+_EDITORS: dict[str, type[Editor]] = {
+    "choice": ChoiceEditor,
+    "column": OfferingEditor,
+    "mapping": MappingEditor,
+    "path": PathEditor,
+    "plugin": PluginEditor,
+    "settings": FieldsEditor,
+}
+_LIST_EDITORS: dict[str, type[Editor]] = {
+    "choice": OfferingEditor,
+    "column": OfferingEditor,
+    "integer": TextEditor,
+    "number": TextEditor,
+    "scalar": TextEditor,
+    "text": TextEditor,
+}
+
+
+def editor_for(spec: FieldSpec, context: Context) -> Editor:
+    kind, item = spec.type.kind, spec.type.item
+    if kind == "switch":
+        return (ChoiceEditor if spec.type.optional else SwitchEditor)(spec, context)
+    if kind == "settings" and spec.type.base.__name__ == "Drifting":
+        return TimelineEditor(spec, context)
+    if kind == "list" and item:
+        return _LIST_EDITORS.get(item.kind, ListEditor)(spec, context)
+    return _EDITORS.get(kind, TextEditor)(spec, context)
+
+
+class Form(FieldsEditor, Generic[SettingsT]):
+    """All the fields of a settings class, or `only` some in that order. `editors` has them by name."""
+
+    def __init__(self, settings: type[SettingsT], only: Sequence[str] | None = None) -> None:
+        super().__init__(settings_spec(settings), Context(editor_for), only)
+        self.settings = settings
+        self.marked: list[Editor] = []
+        """The editors that show a problem."""
+
+    def new_editor(self, spec: FieldSpec) -> Editor:
+        if spec.name == "learners" and spec.type.item and spec.type.item.kind == "plugin":
+            return LearnerList(spec, self.context)
+        return super().new_editor(spec)
+
+    def validated(self) -> SettingsT | None:
+        """The settings, or None after marking each bad value at its field."""
+        self.clear_marks()
+        self.marked = []
+        try:
+            return self.settings.model_validate(self.value())
+        except ValidationError as error:
+            self.marked = [self.mark(path, cause) for path, cause in field_problems(error)]
+            return None

@@ -1,0 +1,76 @@
+"""Values as people type them. Text that is no value is passed on as it is, for validation to name."""
+
+import ast
+import csv
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from workbench.fields import ValueType, number_text
+
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?")
+_NUMBER = re.compile(r"([+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?([kKM]?)")
+_SCALES = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6}
+
+
+def to_text(value: Any, kind: ValueType) -> str:
+    if value is None:
+        return ""
+    if kind.item and isinstance(value, list | tuple):
+        return _join(value, kind.item)
+    if kind.kind in ("integer", "number") and isinstance(value, int | float):
+        return number_text(value)
+    if kind.kind in ("scalar", "object") and (not isinstance(value, str) or _literal(value) != value):
+        return repr(value)
+    return str(value)
+
+
+def from_text(text: str, kind: ValueType) -> Any:
+    if not text.strip():
+        return None
+    if kind.item:
+        return [
+            value for item in _split(text, kind.item) if (value := from_text(item, kind.item)) is not None
+        ]
+    if kind.kind in ("integer", "number"):
+        return _number(text.strip(), whole=kind.kind == "integer")
+    if kind.kind == "choice":
+        return {str(choice): choice for choice in kind.choices}.get(text.strip(), text)
+    if kind.kind == "path":
+        return text.strip().strip('"')  # A path copied from a file manager may come quoted.
+    return _literal(text.strip()) if kind.kind in ("scalar", "object") else text
+
+
+def _number(text: str, whole: bool) -> Any:
+    found = _NUMBER.fullmatch(re.sub("[, ]", "", text) if _GROUPED.fullmatch(text) else text)
+    if not found:
+        return text
+    number = Decimal(found[1]) * _SCALES[found[2]]
+    if abs(number) > 1e308:
+        return text
+    return int(number) if whole and number == int(number) else float(number)
+
+
+def _literal(text: str) -> Any:
+    try:
+        value = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return {"true": True, "false": False}.get(text, text)
+    return value if isinstance(value, str | int | float | list) else text
+
+
+def _join(items: Sequence[Any], kind: ValueType) -> str:
+    texts = [to_text(item, kind) for item in items]
+    if kind.kind in ("integer", "number"):
+        return ", ".join(text.replace(",", "") for text in texts)
+    quoted = {text: '"' + text.replace('"', '""') + '"' for text in texts if re.search('[,"]|^ ', text)}
+    return ", ".join(quoted.get(text, text) for text in texts)
+
+
+def _split(text: str, kind: ValueType) -> list[str]:
+    if kind.kind not in ("integer", "number"):
+        return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+    # In "25,000, 50,000" the commas without a space group digits.
+    words = re.split(r"[,;]?\s+|;", text.strip(" ,;"))
+    return [item for word in words for item in ([word] if _GROUPED.fullmatch(word) else word.split(","))]

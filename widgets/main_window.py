@@ -1,0 +1,192 @@
+"""The application's window: an experiment or a study, under one bar."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QMargins, QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from workbench.errors import explain
+from workbench.experiment import Experiment
+from workbench.learner import Learner
+from workbench.registry import registry
+from workbench.widgets.actions import action_button
+from workbench.widgets.controls import Segments, column, frame, row
+from workbench.widgets.examples import examples
+from workbench.widgets.experiment_panel import Draft
+from workbench.widgets.experiment_view import ExperimentView
+from workbench.widgets.file_commands import FileCommands
+from workbench.widgets.menus import Menus, chosen_theme
+from workbench.widgets.run_controls import RunControls
+from workbench.widgets.session import Autosave, settings
+from workbench.widgets.status_line import StatusLine
+from workbench.widgets.tab_order import follow_layout
+from workbench.widgets.theme import ASSETS, apply_theme
+
+if TYPE_CHECKING:
+    from workbench.widgets.study.view import StudyView
+
+_VIEWS = (
+    ("Experiment", "Watch learners on one stream (Ctrl+1)"),
+    ("Study", "Compare learners over many streams and seeds (Ctrl+2)"),
+)
+_CLOSING_SECONDS = 0.6
+_FRAME, _LARGEST = QMargins(1, 30, 1, 4), QSize(1500, 920)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, file: str | Path | None = None) -> None:
+        super().__init__()
+        apply_theme(chosen_theme())
+        self.view = ExperimentView()
+        self.study: StudyView | None = None
+        self.views, self.stack = Segments(_VIEWS), QStackedWidget()
+        self.controls = RunControls(self.view.runner, self.view.panel)
+        self.status = StatusLine(self.view.runner, self.view.display, self.view.panel)
+        self.files = FileCommands(self)
+        self.menus = Menus(self)
+        self.autosave = Autosave()
+        self._lay_out()
+        self.views.chosen.connect(self._switch_view)
+        self.controls.refused.connect(self.view.alert)
+        self.view.panel.changed.connect(self._note_draft)
+        self._restore()
+        if file:
+            self.files.open(Path(file))
+
+    def get_ready(self) -> None:
+        """Load the other plugins and compile ahead, once the window is on screen."""
+
+        def load() -> list[str]:
+            registry().all("learners")
+            return list(registry().problems)
+
+        def report(problems: list[str]) -> None:
+            if problems:
+                self.view.alert("\n".join([*filter(None, [self.view.notice.text()]), *problems]))
+
+        if self.view.panel.valid:
+            self.view.runner.warm_up(self.view.panel.valid)
+        self.files.background.start(load, report, self.view.alert)
+
+    def show_experiment(self) -> None:
+        self.views.choose(0)
+
+    def show_study(self) -> StudyView:
+        self.views.choose(1)
+        assert self.study
+        return self.study
+
+    def shown_study(self) -> StudyView | None:
+        return self.study if self.views.index() == 1 else None
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        follow_layout(self.centralWidget())
+        return super().focusNextPrevChild(forwards)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.files.take(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.hide()
+        deadline = time.monotonic() + _CLOSING_SECONDS
+        self._note_draft()
+        self.autosave.close()
+        layout = settings()
+        layout.setValue("geometry", self.saveGeometry())
+        layout.setValue("inspecting", self.menus.inspect.isChecked())
+        for name, splitter in self.view.splitters().items():
+            layout.setValue(f"splitters/{name}", splitter.saveState())
+        layout.sync()
+        if self.study:
+            self.study.shutdown()
+        self.view.data.cancel()
+        self.view.runner.close(deadline)
+        for background in (self.view.history.background, self.files.background):
+            background.finish(deadline)
+
+    def _lay_out(self) -> None:
+        menus = self.menus
+        buttons = {"Examples": menus.examples, "Inspect": menus.inspect, "Export": menus.export}
+        self._tools = frame(
+            row(self.controls, None, *(action_button(command, text) for text, command in buttons.items()))
+        )
+        bar = row(self.views, self._tools, None, margins=(10, 2, 10, 6), spacing=18)
+        bar.setStretch(1, 1000)
+        bar.addStrut(self._tools.sizeHint().height())
+        self.stack.addWidget(self.view)
+        whole = column(frame(bar, "bar"), self.stack, spacing=0)
+        whole.setStretch(1, 1)
+        self.setCentralWidget(frame(whole))
+        self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
+        self.setAcceptDrops(True)
+
+    def _restore(self) -> None:
+        layout = settings()
+        self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(_LARGEST))
+        self.restoreGeometry(_bytes(layout.value("geometry")))
+        for name, splitter in self.view.splitters().items():
+            splitter.restoreState(_bytes(layout.value(f"splitters/{name}")))
+        saved, problem = self.autosave.read(), ""
+        try:
+            if saved:
+                self.view.panel.load(Draft(*saved))
+        except (ValueError, LookupError, TypeError) as error:
+            problem = f"Your last experiment could not be brought back. {explain(error)}"
+        if not self.view.panel.drafts:
+            self.files.open_example(examples()[0].path)
+            self.view.alert(problem)
+        if layout.value("inspecting", False, bool):
+            self.menus.inspect.trigger()
+        self.controls.run_button.setFocus()
+
+    def _note_draft(self) -> None:
+        draft = self.view.panel.draft
+        name = draft.path.name if draft.path else draft.data.get("title")
+        self.setWindowTitle(f"{name} – Drift Workbench" if name else "Drift Workbench")
+        try:
+            self.autosave.write(*draft)
+        except (OSError, ValueError) as error:
+            self.status.say(f"The experiment is not being kept for the next launch. {explain(error)}")
+
+    def _switch_view(self, index: int) -> None:
+        if index and not self.study:
+            from workbench.widgets.study.view import StudyView
+
+            self.study = StudyView()
+            self.study.experiment_opened.connect(self._run_cell)
+            self.study.learner_tuned.connect(self._adopt_learner)
+            self.stack.addWidget(self.study)
+        if index and self.study and self.view.panel.valid:
+            self.study.start_from(self.view.panel.valid)
+        self.stack.setCurrentIndex(index)
+        self._tools.setVisible(not index)
+        self.status.setVisible(not index)
+        self.controls.lend_to(self.shown_study())
+        self.menus.enable()
+
+    def _run_cell(self, experiment: Experiment) -> None:
+        self.show_experiment()
+        self.view.open_draft(Draft(experiment.to_data()))
+        self.controls.start()
+
+    def _adopt_learner(self, original: Learner, tuned: Learner) -> None:
+        self.show_experiment()
+        learners = list(self.view.panel.draft.data["learners"])
+        place = learners.index(original.to_data()) if original.to_data() in learners else len(learners)
+        learners[place : place + 1] = [tuned.to_data()]
+        self.view.panel.edit(learners=learners)
+
+
+def _bytes(value: object) -> QByteArray:
+    return value if isinstance(value, QByteArray) else QByteArray()

@@ -1,0 +1,143 @@
+"""The menu bar, and the commands that belong to no one part of the window."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu
+
+from workbench import __version__
+from workbench.folders import plugin_folder
+from workbench.widgets.actions import action
+from workbench.widgets.controls import caption
+from workbench.widgets.dialogs import tell
+from workbench.widgets.session import recent_files, settings
+from workbench.widgets.theme import Mode, apply_theme, changes
+
+if TYPE_CHECKING:
+    from workbench.widgets.main_window import MainWindow
+
+_Key = QKeySequence.StandardKey
+_THEMES: dict[Mode, str] = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
+_ABOUT = f"Drift Workbench {__version__}\n\nMachine learning on data streams."
+
+
+class Menus(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window = window
+        files, panel = window.files, window.view.panel
+        self.examples = action(self, "E&xamples…", files.show_examples, "Ctrl+G", "examples")
+        self.export = action(
+            self, "&Export…", files.export, "Ctrl+E", "export", "Export the plot or its numbers"
+        )
+        self.save_result = action(self, "Save &result…", files.save_result)
+        self.undo = action(self, "&Undo", partial(panel.go, -1), _Key.Undo)
+        self.redo = action(self, "&Redo", partial(panel.go, 1), "Ctrl+Shift+Z; Ctrl+Y")
+        self.inspect = action(
+            self, "&Inspect", self._inspect, "Ctrl+I", "inspect", "See inside the selected learner"
+        )
+        self.inspect.setCheckable(True)
+        self.recent = QMenu("Open recen&t", window)
+        self.recent.aboutToShow.connect(self._list_recent)
+        for title, entries in self._contents().items():
+            menu = window.menuBar().addMenu(title)
+            for entry in entries:
+                if isinstance(entry, QMenu):
+                    menu.addMenu(entry)
+                else:
+                    menu.addAction(entry) if entry else menu.addSeparator()
+        for signal in (panel.changed, window.view.display.changed, window.views.chosen):
+            signal.connect(self.enable)
+
+    def enable(self) -> None:
+        view, is_shown = self.window.view, not self.window.shown_study()
+        self.undo.setEnabled(is_shown and view.panel.can_go(-1))
+        self.redo.setEnabled(is_shown and view.panel.can_go(1))
+        self.export.setEnabled(is_shown and bool(view.display.runs()))
+        self.save_result.setEnabled(is_shown and view.display.result is not None)
+
+    def _contents(self) -> dict[str, list[QAction | QMenu | None]]:
+        window, files, run, view = self.window, self.window.files, self.window.controls, self.window.view
+        command = partial(action, self)
+        return {
+            "&File": [
+                command("&New", files.new, _Key.New),
+                command("&Open…", files.ask_and_open, _Key.Open),
+                *(self.recent, self.examples, None),
+                command("&Save", files.save, _Key.Save),
+                command("Save &as…", partial(files.save, ask=True), "Ctrl+Shift+S"),
+                *(self.save_result, None, self.export),
+                command("&Write the stream to a file…", files.write_stream),
+                None,
+                command("&Quit", window.close, "Ctrl+Q"),
+            ],
+            "&Edit": [
+                *(self.undo, self.redo, None),
+                command("Copy as &Python", partial(files.copy_as, "Python"), "Ctrl+Shift+P"),
+                command("Copy as &command", partial(files.copy_as, "command"), "Ctrl+Shift+C"),
+                command("Copy the &scores", self._copy_scores),
+                command(
+                    "Paste a &MOA task", lambda: files.take(QApplication.clipboard().mimeData()), _Key.Paste
+                ),
+            ],
+            "&Run": [
+                *(run.run, run.pause, run.step, run.step_one, run.stop, None, run.slower, run.faster, None),
+                *(run.inject, run.permute, run.pause_at_alarm),
+            ],
+            "&View": [
+                command("&Experiment", window.show_experiment, "Ctrl+1"),
+                command("&Study", window.show_study, "Ctrl+2"),
+                *(None, self.inspect),
+                command("&Fit the plot", view.plot.chart.fit, "Ctrl+0"),
+                *(None, self._theme_menu()),
+            ],
+            "&Help": [
+                self.examples,
+                command("Open the &plugin folder", self._open_plugin_folder),
+                command("&About", partial(tell, window, "About", _ABOUT)),
+            ],
+        }
+
+    def _theme_menu(self) -> QMenu:
+        menu, group = QMenu("&Theme", self.window), QActionGroup(self)
+        for mode, name in _THEMES.items():
+            choice = group.addAction(action(self, name, partial(_choose_theme, mode)))
+            choice.setCheckable(True)
+            choice.setChecked(mode == changes().mode)
+            menu.addAction(choice)
+        return menu
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in recent_files():
+            self.recent.addAction(
+                caption(f"{path.name}  —  {path.parent}"), partial(self.window.files.open, path)
+            )
+        if self.recent.isEmpty():
+            self.recent.addAction("None yet").setEnabled(False)
+
+    def _inspect(self) -> None:
+        self.window.view.show_inspector(self.inspect.isChecked())
+
+    def _copy_scores(self) -> None:
+        self.window.view.scores.redraw.flush()
+        QApplication.clipboard().setText(self.window.view.scores.as_text())
+        self.window.status.say("Copied the scores")
+
+    def _open_plugin_folder(self) -> None:
+        plugin_folder().mkdir(parents=True, exist_ok=True)
+        self.window.view.notice.say(f"A .py file in {plugin_folder()} adds its plugins at the next launch.")
+        QDesktopServices.openUrl(QUrl.fromLocalFile(plugin_folder()))
+
+
+def _choose_theme(mode: Mode) -> None:
+    settings().setValue("theme", mode)
+    apply_theme(mode)
+
+
+def chosen_theme() -> Mode:
+    return next((mode for mode in _THEMES if mode == settings().value("theme")), "system")

@@ -1,0 +1,45 @@
+"""Axes that write numbers as people do."""
+
+import html
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtGui import QFont
+
+from workbench.widgets.theme import theme
+
+
+class NumberAxis(pg.AxisItem):
+    """Round ticks, with grouped digits or as percentages."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self.is_rate = self.is_whole = False
+
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, int]]:
+        room = 42 if self.orientation == "left" else 40 + 9 * len(f"{maxVal:,.0f}")
+        least = max(abs(maxVal - minVal) * room / max(size, room), 1 if self.is_whole else 1e-300)
+        power = 10.0 ** int(f"{least:e}".partition("e")[2])
+        return [(next(step * power for step in (1, 2, 5, 10) if step * power >= least), 0)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        rounded = [round(value / spacing) * spacing + 0.0 for value in values]
+        return [f"{100 * value:.10g}%" if self.is_rate else f"{value:,.12g}" for value in rounded]
+
+
+def date_axis() -> Any:
+    return pg.DateAxisItem("bottom", utcOffset=0)
+
+
+def style_axis(axis: Any, font: QFont, line: bool = True) -> None:
+    colours = theme()
+    axis.setStyle(tickFont=font, tickLength=4 if line else 0, tickTextOffset=5, maxTickLevel=1, tickAlpha=255)
+    axis.setPen(pg.mkPen(colours.border if line else None))
+    axis.setTickPen(pg.mkPen(colours.border if line else colours.grid))
+    axis.setTextPen(colours.muted)
+
+
+def set_title(axis: Any, text: str) -> None:
+    axis.enableAutoSIPrefix(False)
+    axis.setLabel(html.escape(text), color=theme().muted)
+    axis.picture = None

@@ -1,0 +1,181 @@
+"""The window's side of a run: it gives the worker orders, and pulls its results on a timer."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from workbench.experiment import Experiment
+from workbench.widgets.background import Background, OnError, in_thread
+from workbench.widgets.pace import DEFAULT_PACE, Pace
+
+if TYPE_CHECKING:
+    from workbench.engine import Report, Run
+    from workbench.preparation import Preparation
+    from workbench.result import Result
+    from workbench.widgets.worker import Worker
+
+T = TypeVar("T")
+State = Literal["idle", "preparing", "opening", "running", "paused", "stopping"]
+
+FRAME_MILLISECONDS = 25
+_ABORT_SECONDS, _ABANDON_SECONDS = 1.0, 1.5
+
+
+class Runner(QObject):
+    started = Signal()
+    state_changed = Signal()
+    progressed = Signal(object)
+    """A newer Result, at most once a frame."""
+    ended = Signal(object)
+    """The final Result of a run that got as far as opening its stream."""
+    failed = Signal(str)
+    """Why a run could not start."""
+    alarmed = Signal(int, object)
+    """The learner and instance of an alarm at which the run has paused."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.state: State = "idle"
+        self.pace = DEFAULT_PACE
+        self.pauses_at_alarm = False
+        self.result: Result | None = None
+        self.listeners: list[Callable[[Report], None]] = []
+        """Each new run gets these as its `Run.listeners`. They are called on the worker thread."""
+        self._worker: Worker | None = None
+        self._retired: list[Worker] = []
+        self._warming: tuple[Preparation, Future[None]] | None = None
+        self._stopped_at = 0.0
+        self._outcomes = Background(self)
+        self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._pull)
+
+    @property
+    def active(self) -> bool:
+        return self.state != "idle"
+
+    def warm_up(self, experiment: Experiment) -> None:
+        """Start compiling now, while the user is still looking around."""
+        from workbench.preparation import Preparation
+
+        if not self._worker and not self._warming:
+            preparation = Preparation(experiment)
+            self._warming = preparation, in_thread(preparation.run)
+
+    def start(self, experiment: Experiment, first_step: int | Literal["stride"] | None = None) -> None:
+        from workbench.widgets.worker import Worker
+
+        self.release()
+        if self._warming and self._warming[0].experiment != experiment:
+            self._warming[0].cancel()
+        self._worker = Worker(experiment, self.pace, self.listeners, self._warming and self._warming[1])
+        self._worker.pauses_at_alarm = self.pauses_at_alarm
+        if first_step:
+            self.step(None if first_step == "stride" else first_step)
+        self.started.emit()
+        self._enter("opening")
+        self._worker.thread.start()
+        self._timer.start()
+
+    def submit(
+        self, job: Callable[[Run], T], then: Callable[[T], object], on_error: OnError | None = None
+    ) -> bool:
+        """Call `job` on the worker thread between batches, and `then` with its outcome on this one.
+
+        It works while the run is paused and after it has ended. Returns False if there is no run.
+        The outcome is dropped if another run has started meanwhile.
+        """
+        if self._worker:
+            self._outcomes.watch(self._worker.submit(job), then, on_error)
+        return self._worker is not None
+
+    def set_pace(self, pace: Pace) -> None:
+        self.pace = pace
+        if self._worker:
+            self._worker.set_pace(pace)
+
+    def set_pauses_at_alarm(self, pauses: bool) -> None:
+        self.pauses_at_alarm = pauses
+        if self._worker:
+            self._worker.pauses_at_alarm = pauses
+
+    def set_paused(self, paused: bool) -> None:
+        if self._worker:
+            self._worker.set_paused(paused)
+            self._pull()
+
+    def step(self, rows: int | None = None) -> None:
+        if self._worker:
+            self._worker.step(rows)
+
+    def stop(self) -> None:
+        if self._worker and self.state not in ("idle", "stopping"):
+            self._worker.stop()
+            self._stopped_at = time.monotonic()
+            self._enter("stopping")
+            self._pull()
+
+    def release(self) -> None:
+        """End the run now, keeping what it has, and let go of its worker."""
+        if worker := self._worker:
+            worker.close()
+            if self.active:
+                worker.thread.join(0.1)
+                worker.abort()
+                self._finish(worker)
+            self._retired = [each for each in (*self._retired, worker) if each.thread.is_alive()]
+        self._worker = self.result = None
+        self._outcomes.forget()
+
+    def close(self, deadline: float) -> None:
+        """Release the run, and wait for its thread until a time by `time.monotonic`."""
+        if self._warming:
+            self._warming[0].cancel()
+        self.release()
+        for worker in self._retired:
+            worker.thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _pull(self) -> None:
+        if not (worker := self._worker) or not self.active:
+            return
+        phase, waited = worker.phase, time.monotonic() - self._stopped_at
+        is_stopping = self.state == "stopping"
+        if phase == "ended" or (is_stopping and (not worker.result or waited > _ABANDON_SECONDS)):
+            return self._finish(worker)
+        self._show(worker.result)
+        if not is_stopping:
+            self._enter(phase)
+        elif waited > _ABORT_SECONDS:
+            worker.abort()
+        if alarm := worker.alarm:
+            worker.alarm = None
+            self._show(worker.result)
+            self.alarmed.emit(*alarm)
+        return None
+
+    def _finish(self, worker: Worker) -> None:
+        self._timer.stop()
+        result = worker.result
+        if result and result.state == "running":
+            result = replace(result, state="failed" if worker.error else "stopped", error=worker.error)
+        self._show(result)
+        self._enter("idle")
+        if result:
+            self.ended.emit(result)
+        elif worker.error:
+            self.failed.emit(worker.error)
+
+    def _show(self, result: Result | None) -> None:
+        if result and result is not self.result:
+            self.result = result
+            self.progressed.emit(result)
+
+    def _enter(self, state: State) -> None:
+        if state != self.state:
+            self.state = state
+            self.state_changed.emit()
