@@ -1,8 +1,7 @@
-
 from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
+from workbench.compiled import lean_kernel
 from workbench.learner import Model
-from workbench.plugins.learners.trees.compiled import bare_kernel
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
@@ -31,7 +30,7 @@ class HoeffdingModel(TreeModel):
         return _advance(self.tree, rows, votes, start)
 
 
-@bare_kernel
+@lean_kernel
 def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
     x, state = rows.x, tree.state[0]
     if not state.root:
@@ -41,7 +40,7 @@ def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
         label = int(rows.y[row]) if learns else 0
         if is_over_limit(tree) or (learns and not has_room(tree, label, 1)):
             return row
-        leaf = route(tree, state.root, x, row)
+        leaf, _ = route(tree, state.root, x, row)
         bayes_class = examine(tree, leaf, x, row)
         if rows.flags[row] & PREDICT:
             add_vote(tree, leaf, bayes_class, 1.0, votes, row)

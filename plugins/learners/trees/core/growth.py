@@ -1,8 +1,7 @@
 """Learning at a leaf, and splitting it once the Hoeffding bound allows (Domingos and Hulten, 2000)."""
 
-
 from workbench.arrays import Floats
-from workbench.plugins.learners.trees.compiled import bare_helper, bare_inline
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.learners.trees.core.lanes import LANES, in_lane, spread
 from workbench.plugins.learners.trees.core.layout import LEAF, WEIGHT, Tree
 from workbench.plugins.learners.trees.core.pools import (
@@ -21,7 +20,7 @@ from workbench.plugins.learners.trees.core.split_search import (
 from workbench.plugins.learners.trees.core.statistics import count_class, observe, promise, read_numbers
 
 
-@bare_inline
+@lean_inline_helper
 def learn_at_leaf(
     tree: Tree, index: int, bayes_class: int, x: Floats, row: int, label: int, weight: float
 ) -> int:
@@ -39,11 +38,11 @@ def learn_at_leaf(
     count_class(tree, index, label, weight)
     if leaf.asleep:
         return 0
-    observe(tree, index, x, row, label, weight)
+    observe(tree, index, x, row, label, weight, True)
     return index if leaf.weight - leaf.checked_at >= state.grace_period else 0
 
 
-@bare_helper
+@lean_helper
 def attempt_split(tree: Tree, index: int) -> None:
     leaf, state = tree.nodes[index], tree.state[0]
     leaf.checked_at = leaf.weight
@@ -61,7 +60,7 @@ def attempt_split(tree: Tree, index: int) -> None:
         forget_statistics(tree, index)
 
 
-@bare_helper
+@lean_helper
 def split(tree: Tree, index: int, choice: Choice) -> bool:
     """Give a leaf children, each with its share of the class counts, if memory allows."""
     node, classes = tree.nodes[index], tree.state[0].classes
@@ -94,7 +93,7 @@ def split(tree: Tree, index: int, choice: Choice) -> bool:
     return True
 
 
-@bare_inline
+@lean_inline_helper
 def _weigh_children(tree: Tree, index: int) -> None:
     node = tree.nodes[index]
     child = node.heaviest = node.first_child

@@ -2,7 +2,7 @@
 
 import math
 
-from workbench.plugins.learners.trees.compiled import bare_inline
+from workbench.compiled import lean_inline_helper
 from workbench.plugins.learners.trees.core.lanes import (
     Lanes,
     exponent,
@@ -22,7 +22,7 @@ _EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(10, -1, -1))
 _TAIL_SERIES = (5.383e-6, 4.88906e-5, 3.80036e-5, 3.2776263e-3, 2.11410061e-2, 4.9867347e-2, 1.0)
 
 
-@bare_inline
+@lean_inline_helper
 def polynomial(coefficients: tuple[float, ...], value: Lanes) -> Lanes:
     result = spread(coefficients[0])
     for index in range(1, len(coefficients)):
@@ -30,7 +30,7 @@ def polynomial(coefficients: tuple[float, ...], value: Lanes) -> Lanes:
     return result
 
 
-@bare_inline
+@lean_inline_helper
 def log(value: Lanes) -> Lanes:
     """Within 1e-12. The logarithm of 0 is about -709, so 0 × log 0 is 0."""
     near_one = mantissa(value)
@@ -38,7 +38,7 @@ def log(value: Lanes) -> Lanes:
     return multiply_add(ratio, polynomial(_LOG_SERIES, ratio * ratio), exponent(value) * LN_2)
 
 
-@bare_inline
+@lean_inline_helper
 def exp(value: Lanes) -> Lanes:
     """For values up to 0, within one part in 1e12."""
     bounded = larger(value, -600.0)
@@ -47,7 +47,7 @@ def exp(value: Lanes) -> Lanes:
     return where(value > -600.0, result, 0.0)
 
 
-@bare_inline
+@lean_inline_helper
 def normal_below(deviations: Lanes) -> Lanes:
     """The standard normal distribution function, within 2e-7."""
     base = polynomial(_TAIL_SERIES, abs(deviations))

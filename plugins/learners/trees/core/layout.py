@@ -29,13 +29,14 @@ NODE = np.dtype(
         ("alternate", "u4"),  # The root of a subtree that may come to replace this one.
         ("category", "i4"),  # The outcome of the parent's test that leads here.
         ("majority", "u4"),
-        ("numeric", "u4"),  # How many features of each kind it watches.
-        ("nominal", "u4"),
+        ("numeric", "i4"),  # How many features of each kind it watches.
+        ("nominal", "i4"),
         ("weight", "f8"),  # With the share that it took over from its parent.
         ("observed", "f8"),  # The weight in its feature statistics.
         ("checked_at", "f8"),  # Its weight when a split was last considered.
         ("lead", "f8"),  # How much better its model has predicted than its majority or mean.
         ("merit", "f8"),  # What its split gained, times its weight at the time.
+        ("monitored", "?"),  # Its row of an adaptive tree's windows is its own, not a predecessor's.
         ("asleep", "?"),  # It keeps no feature statistics, to save memory.
     ],
     align=True,
@@ -67,6 +68,9 @@ STATE = np.dtype(
         ("memory_limit", "i8"),
         ("subspace", "i8"),  # How many features a node watches.
         ("redraws", "i8"),  # Whether each node draws its own, or keeps those of its root.
+        ("candidates", "i8"),  # How many of those, drawn anew each time, compete for a split.
+        ("regression", "i8"),  # Whether the classes are bands of a numeric target.
+        ("extra_node_bytes", "i8"),  # What a model keeps for each node outside the pools.
         ("root", "i8"),
         ("classes", "i8"),  # One more than the highest class learned.
         ("bytes", "i8"),

@@ -2,11 +2,15 @@
 
 from abc import abstractmethod
 
+import numpy as np
+
 from workbench.arrays import Floats
 from workbench.batch import LEARN, Batch, Rows
+from workbench.detector import DRIFT
+from workbench.events import Event, EventKind
 from workbench.learner import Model
 from workbench.plugins.learners.trees.core.storage import hold_limit, new_tree, with_room
-from workbench.plugins.learners.trees.core.viewing import feature_merits, importance, tree_view
+from workbench.plugins.learners.trees.core.viewing import class_shares, feature_merits, importance, tree_view
 from workbench.schema import Schema
 from workbench.views import ModelView
 
@@ -40,5 +44,27 @@ class TreeModel(Model):
     def view(self, member: int = 0) -> ModelView:
         if not self.tree.state["root"][0]:
             return ModelView()
-        shares = importance(feature_merits(self.tree), self.schema)
-        return ModelView(tree=tree_view(self.tree, self.schema), importance=shares)
+        drawn = tree_view(self.tree, self.schema, *self.node_summaries())
+        return ModelView(tree=drawn, importance=self.importance())
+
+    def importance(self) -> dict[str, float]:
+        return importance(feature_merits(self.tree), self.schema)
+
+    def node_summaries(self) -> tuple[Floats, Floats]:
+        """Each node's weight and prediction."""
+        return self.tree.nodes["weight"], class_shares(self.tree, self.schema.outputs)
+
+
+class AdaptingModel(TreeModel):
+    """A tree whose kernel writes a detector's signal for each row, and whose signals become events."""
+
+    note = "A branch"
+    """What its events are about."""
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        self.signals = np.zeros(len(batch), np.uint8)
+        super().process(batch, votes)
+        for row in np.flatnonzero(self.signals != 0).tolist():
+            kind: EventKind = "member_drift" if self.signals[row] == DRIFT else "member_warning"
+            self.events.append(Event(int(batch.now[row]) + 1, kind, note=self.note))
+        del self.signals

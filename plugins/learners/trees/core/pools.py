@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.plugins.learners.trees.compiled import bare_helper, bare_inline
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.learners.trees.core.lanes import LANES, spread, store
 from workbench.plugins.learners.trees.core.layout import (
     CELLS,
@@ -19,7 +19,7 @@ from workbench.plugins.learners.trees.core.layout import (
 from workbench.randomness import below
 
 
-@bare_inline
+@lean_inline_helper
 def has_room(tree: Tree, label: int, learners: int) -> bool:
     """Whether so many nodes can learn a row, and split, without the arrays having to grow."""
     state, pools = tree.state[0], tree.pools
@@ -34,19 +34,19 @@ def has_room(tree: Tree, label: int, learners: int) -> bool:
     return False
 
 
-@bare_inline
+@lean_inline_helper
 def is_over_limit(tree: Tree) -> bool:
     return tree.state[0].bytes > tree.state[0].memory_limit
 
 
-@bare_inline
+@lean_inline_helper
 def may_add_nodes(tree: Tree, count: int) -> bool:
     """Nodes may fill half of the memory limit. The rest is for statistics."""
     nodes, cells = tree.pools[NODES], tree.pools[CELLS]
     return 2 * (nodes.used + count) * (nodes.bytes_each + cells.bytes_each) <= tree.state[0].memory_limit
 
 
-@bare_inline
+@lean_inline_helper
 def _take(tree: Tree, kind: int, next_free: int) -> int:
     pool = tree.pools[kind]
     pool.used += 1
@@ -59,7 +59,7 @@ def _take(tree: Tree, kind: int, next_free: int) -> int:
     return pool.top
 
 
-@bare_inline
+@lean_inline_helper
 def _give_back(tree: Tree, kind: int, index: int) -> int:
     """Returns the next free index, for the caller to keep in the freed record."""
     pool = tree.pools[kind]
@@ -69,7 +69,7 @@ def _give_back(tree: Tree, kind: int, index: int) -> int:
     return next_free
 
 
-@bare_helper
+@lean_helper
 def new_gaussian(tree: Tree) -> int:
     gaussians = tree.gaussians
     record = _take(tree, GAUSSIANS, int(gaussians[tree.pools[GAUSSIANS].free, WEIGHT, 0]))
@@ -81,7 +81,7 @@ def new_gaussian(tree: Tree) -> int:
     return record
 
 
-@bare_helper
+@lean_helper
 def new_cell(tree: Tree) -> int:
     index = _take(tree, CELLS, tree.cells[tree.pools[CELLS].free].next)
     cell = tree.cells[index]
@@ -93,7 +93,7 @@ def new_cell(tree: Tree) -> int:
     return index
 
 
-@bare_helper
+@lean_helper
 def new_leaf(tree: Tree, parent: int) -> int:
     """An empty leaf. With a parent it becomes that node's first child; with 0, a root."""
     index = _take(tree, NODES, tree.nodes[tree.pools[NODES].free].sibling)
@@ -115,7 +115,7 @@ def new_leaf(tree: Tree, parent: int) -> int:
     return index
 
 
-@bare_helper
+@lean_helper
 def draw_features(tree: Tree, index: int) -> None:
     """Choose the features that a node watches, by selection sampling."""
     node, features = tree.nodes[index], len(tree.is_nominal)
@@ -131,7 +131,7 @@ def draw_features(tree: Tree, index: int) -> None:
             node.numeric += 1
 
 
-@bare_inline
+@lean_inline_helper
 def _free_table(tree: Tree, cell: int) -> None:
     while cell:
         following = tree.cells[cell].next
@@ -139,7 +139,7 @@ def _free_table(tree: Tree, cell: int) -> None:
         cell = following
 
 
-@bare_helper
+@lean_helper
 def forget_statistics(tree: Tree, index: int) -> None:
     node = tree.nodes[index]
     node.observed = 0.0
@@ -154,7 +154,7 @@ def forget_statistics(tree: Tree, index: int) -> None:
         tree.tables[index, place] = 0
 
 
-@bare_helper
+@lean_helper
 def free_subtrees(tree: Tree, first: int) -> None:
     """Free a node and its later siblings, with all that hangs from them."""
     while first:
@@ -174,7 +174,7 @@ def free_subtrees(tree: Tree, first: int) -> None:
         first = waiting
 
 
-@bare_helper
+@lean_helper
 def undo_split(tree: Tree, index: int) -> None:
     """Make a node a leaf again. It keeps its own statistics."""
     node = tree.nodes[index]

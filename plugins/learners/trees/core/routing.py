@@ -3,13 +3,13 @@
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.plugins.learners.trees.compiled import bare_helper, bare_inline
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.pools import may_add_nodes, new_leaf
 from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
 
 
-@bare_inline
+@lean_inline_helper
 def child_for(tree: Tree, index: int, x: Floats, row: int) -> int:
     """The child that takes a row; 0 at a leaf, or if the row's category has no branch yet."""
     node = tree.nodes[index]
@@ -23,17 +23,18 @@ def child_for(tree: Tree, index: int, x: Floats, row: int) -> int:
     return node.first_child if value <= node.threshold else node.above
 
 
-@bare_inline
-def route(tree: Tree, index: int, x: Floats, row: int) -> int:
-    """The deepest node that a row reaches."""
+@lean_inline_helper
+def route(tree: Tree, index: int, x: Floats, row: int) -> tuple[int, int]:
+    """The deepest node that a row reaches, and the number of steps to it."""
+    depth = 0
     while True:
         child = child_for(tree, index, x, row)
         if not child:
-            return index
-        index = child
+            return index, depth
+        index, depth = child, depth + 1
 
 
-@bare_helper
+@lean_helper
 def open_branch(tree: Tree, index: int, x: Floats, row: int) -> int:
     """A new leaf for a category that a split has not met; 0 if memory is full."""
     if not may_add_nodes(tree, 1):

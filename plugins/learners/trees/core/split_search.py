@@ -1,16 +1,17 @@
-"""The best test at a node, by information gain, from the statistics that the node keeps."""
+"""The best test at a node, by information gain or reduction of variance."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.plugins.learners.trees.compiled import bare_helper, bare_inline
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.learners.trees.core.lane_math import LN_2, log, normal_below
 from workbench.plugins.learners.trees.core.lanes import (
     LANES,
     Lanes,
     in_lane,
+    lane_numbers,
     larger,
     load,
     smaller,
@@ -19,7 +20,9 @@ from workbench.plugins.learners.trees.core.lanes import (
     total,
     where,
 )
-from workbench.plugins.learners.trees.core.layout import HIGHEST, LOWEST, MEAN, PRECISION, WEIGHT, Tree
+from workbench.plugins.learners.trees.core.layout import HIGHEST, LOWEST, MEAN, SCORES, SQUARES, WEIGHT, Tree
+from workbench.plugins.learners.trees.core.statistics import precision_of
+from workbench.randomness import below
 
 THRESHOLDS = 10
 _LEAST_BRANCH = 0.01
@@ -39,32 +42,40 @@ class Choice(NamedTuple):
     """The gain of the feature that the node already tests."""
 
 
-@bare_helper
+@lean_helper
 def best_split(tree: Tree, index: int) -> Choice:
+    """For regression, the scratch array's SCORES must hold the mean target of each band."""
     node = tree.nodes[index]
     choice = Choice(-1, 0, 0.0, 0.0, 0.0, 0.0)
-    for first in range(0, node.numeric, LANES):
-        gains, thresholds = _numeric_gains(tree, index, first)
-        for place in range(first, min(node.numeric, first + LANES)):
-            gain, threshold = in_lane(gains, place - first), in_lane(thresholds, place - first)
-            choice = _ranked(choice, node.feature, tree.numeric[index, place], place, threshold, gain)
-    for place in range(node.nominal):
-        gain = _nominal_gain(tree, index, tree.tables[index, place])
-        choice = _ranked(choice, node.feature, tree.nominal[index, place], place, 0.0, gain)
+    features, wanted = node.numeric + node.nominal, tree.state[0].candidates
+    gains = thresholds = spread(0.0)
+    for turn in range(features):
+        if turn < node.numeric and turn % LANES == 0:
+            gains, thresholds = _numeric_gains(tree, index, turn)
+        if wanted < features - turn and below(tree.random, features - turn) >= wanted:
+            continue
+        wanted -= 1
+        if turn < node.numeric:
+            gain, threshold = in_lane(gains, turn % LANES), in_lane(thresholds, turn % LANES)
+            choice = _ranked(choice, node.feature, tree.numeric[index, turn], turn, threshold, gain)
+        else:
+            place = turn - node.numeric
+            gain = _nominal_gain(tree, index, tree.tables[index, place])
+            choice = _ranked(choice, node.feature, tree.nominal[index, place], place, 0.0, gain)
     return choice
 
 
-@bare_inline
+@lean_inline_helper
 def _ranked(choice: Choice, tested: int, feature: int, place: int, threshold: float, gain: float) -> Choice:
     current = gain if feature == tested else choice.current
     # The margin keeps rounding from passing for a gain, or from deciding between equal features.
     if gain > choice.gain + 1e-10:
-        return Choice(np.int64(feature), place, threshold, gain, choice.gain, current)  # type: ignore[arg-type]
+        return Choice(feature, place, threshold, gain, choice.gain, current)
     runner_up = max(choice.runner_up, gain)
     return Choice(choice.feature, choice.place, choice.threshold, choice.gain, runner_up, current)
 
 
-@bare_inline
+@lean_inline_helper
 def hoeffding_bound(tree: Tree, index: int) -> float:
     classes = 0
     for label in range(tree.state[0].classes):
@@ -75,27 +86,37 @@ def hoeffding_bound(tree: Tree, index: int) -> float:
     )
 
 
-@bare_inline
+@lean_inline_helper
 def weight_below(tree: Tree, record: int, first: int, thresholds: Lanes) -> Lanes:
     """How much of one class lies at or below each threshold, going by its Gaussian and its range."""
     gaussians = tree.gaussians
-    scale = square_root(load(gaussians, (record, PRECISION, first)))
+    weight = load(gaussians, (record, WEIGHT, first))
+    scale = square_root(precision_of(weight, load(gaussians, (record, SQUARES, first))))
     share = normal_below((thresholds - load(gaussians, (record, MEAN, first))) * scale)
     share = where(thresholds >= load(gaussians, (record, HIGHEST, first)), 1.0, share)
     share = where(thresholds < load(gaussians, (record, LOWEST, first)), 0.0, share)
-    return share * load(gaussians, (record, WEIGHT, first))
+    return share * weight
 
 
-@bare_inline
-def _times_log(weight: Lanes) -> Lanes:
-    return weight * log(weight)
+@lean_inline_helper
+def _term(tree: Tree, weight: Lanes, band_mean: Lanes) -> Lanes:
+    """What one class adds to the sum from which a branch's purity is found."""
+    return weight * (band_mean if tree.state[0].regression else log(weight))
 
 
-@bare_inline
+@lean_inline_helper
+def _purity(tree: Tree, terms: Lanes, weight: Lanes) -> Lanes:
+    """Minus a branch's weight times its entropy in bits; or, up to a constant, times its variance."""
+    if tree.state[0].regression:
+        return terms * terms / larger(weight, 1e-300)
+    return (terms - weight * log(weight)) * (1.0 / LN_2)
+
+
+@lean_inline_helper
 def _numeric_gains(tree: Tree, index: int, first: int) -> tuple[Lanes, Lanes]:
     """The best gain and threshold of eight features. A gain counts only the rows that have the feature."""
     gaussians, classes = tree.gaussians, tree.state[0].classes
-    lowest, highest, present, purity_before = spread(np.inf), spread(-np.inf), spread(0.0), spread(0.0)
+    lowest, highest, present, terms = spread(np.inf), spread(-np.inf), spread(0.0), spread(0.0)
     for label in range(classes):
         record = tree.records[index, label]
         if record:
@@ -103,49 +124,46 @@ def _numeric_gains(tree: Tree, index: int, first: int) -> tuple[Lanes, Lanes]:
             highest = larger(highest, load(gaussians, (record, HIGHEST, first)))
             weight = load(gaussians, (record, WEIGHT, first))
             present += weight
-            purity_before += _times_log(weight)
-    purity_before -= _times_log(present)
+            terms += _term(tree, weight, spread(tree.scratch[SCORES, label]))
+    purity_before = _purity(tree, terms, present)
     best_purity, best_thresholds = purity_before, lowest
     for step in range(1, THRESHOLDS + 1):
         thresholds = lowest + (highest - lowest) * (step / (THRESHOLDS + 1))
-        left, purity = spread(0.0), spread(0.0)
+        left = left_terms = right_terms = spread(0.0)
         for label in range(classes):
             record = tree.records[index, label]
             if record:
-                below = weight_below(tree, record, first, thresholds)
-                left += below
-                purity += _times_log(below) + _times_log(load(gaussians, (record, WEIGHT, first)) - below)
+                band_mean = spread(tree.scratch[SCORES, label])
+                weight = weight_below(tree, record, first, thresholds)
+                left += weight
+                left_terms += _term(tree, weight, band_mean)
+                right_terms += _term(tree, load(gaussians, (record, WEIGHT, first)) - weight, band_mean)
         right = larger(present - left, 0.0)
-        purity -= _times_log(left) + _times_log(right)
+        purity = _purity(tree, left_terms, left) + _purity(tree, right_terms, right)
         better = (purity > best_purity) & (smaller(left, right) > _LEAST_BRANCH * present)
-        best_purity, best_thresholds = (
-            where(better, purity, best_purity),
-            where(better, thresholds, best_thresholds),
-        )
-    return (best_purity - purity_before) / (LN_2 * tree.nodes[index].observed), best_thresholds
+        best_purity = where(better, purity, best_purity)
+        best_thresholds = where(better, thresholds, best_thresholds)
+    return (best_purity - purity_before) / tree.nodes[index].observed, best_thresholds
 
 
-@bare_inline
+@lean_inline_helper
 def _nominal_gain(tree: Tree, index: int, head: int) -> float:
     if tree.cells[head].category < 2:
         return 0.0
-    present, purity_before = _weight_and_purity(tree, head)
-    purity, large_branches, cell = 0.0, 0, tree.cells[head].next
+    gain, present, large_branches, cell = 0.0, 0.0, 0, head
     while cell:
-        weight, branch_purity = _weight_and_purity(tree, cell)
-        purity += branch_purity
-        large_branches += weight > _LEAST_BRANCH * present
+        weights = terms = spread(0.0)
+        for first in range(0, tree.state[0].classes, LANES):
+            is_class = lane_numbers() < tree.state[0].classes - first
+            counts = where(is_class, load(tree.cell_counts, (cell, first)), 0.0)
+            weights += counts
+            terms += _term(tree, counts, load(tree.scratch, (SCORES, first)))
+        weight = total(weights)
+        purity = in_lane(_purity(tree, spread(total(terms)), spread(weight)), 0)
+        if cell == head:
+            gain, present = -purity, weight
+        else:
+            gain += purity
+            large_branches += weight > _LEAST_BRANCH * present
         cell = tree.cells[cell].next
-    return (purity - purity_before) / (LN_2 * tree.nodes[index].observed) if large_branches > 1 else 0.0
-
-
-@bare_inline
-def _weight_and_purity(tree: Tree, cell: int) -> tuple[float, float]:
-    """A cell's weight, and minus that times its entropy."""
-    weights, purities = spread(0.0), spread(0.0)
-    for first in range(0, tree.state[0].classes, LANES):
-        counts = load(tree.cell_counts, (cell, first))
-        weights += counts
-        purities += _times_log(counts)
-    weight = total(weights)
-    return weight, total(purities) - in_lane(_times_log(spread(weight)), 0)
+    return gain / tree.nodes[index].observed if large_branches > 1 else 0.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.plugins.learners.trees.compiled import bare_inline
+from workbench.compiled import lean_inline_helper
 from workbench.plugins.learners.trees.core.lane_math import log
 from workbench.plugins.learners.trees.core.lanes import (
     LANES,
@@ -32,11 +32,12 @@ from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
 
 HUGE = 1e140
 """Numbers beyond this count as missing, because their squares could overflow."""
-_CONSTANT = 1e200
+CONSTANT = 1e200
 """The precision of a feature that has not varied: any other value is as unlikely as can be."""
+_LOG_TWO_PI = float(np.log(2.0 * np.pi))
 
 
-@bare_inline
+@lean_inline_helper
 def read_numbers(tree: Tree, index: int, x: Floats, row: int) -> None:
     """Copy the numbers that a node watches into the scratch array, with NaN in the spare lanes."""
     columns, count = tree.numeric, tree.nodes[index].numeric
@@ -58,7 +59,7 @@ def read_numbers(tree: Tree, index: int, x: Floats, row: int) -> None:
         store(tree.scratch, (VALUES, place), where(usable, values, np.nan))
 
 
-@bare_inline
+@lean_inline_helper
 def count_class(tree: Tree, index: int, label: int, weight: float) -> None:
     node, counts = tree.nodes[index], tree.counts
     node.weight += weight
@@ -69,19 +70,19 @@ def count_class(tree: Tree, index: int, label: int, weight: float) -> None:
         node.asleep, node.checked_at, node.lead = False, node.weight, 0.0
 
 
-@bare_inline
+@lean_inline_helper
 def promise(tree: Tree, index: int) -> float:
     """The weight that a node's majority gets wrong, which is the most that a split could put right."""
     return tree.nodes[index].weight - tree.counts[index, tree.nodes[index].majority]
 
 
-@bare_inline
-def observe(tree: Tree, index: int, x: Floats, row: int, label: int, weight: float) -> None:
+@lean_inline_helper
+def observe(tree: Tree, index: int, x: Floats, row: int, label: int, weight: float, will_vote: bool) -> None:
     """Add a row to a node's feature statistics. Its numbers must have been read."""
     node = tree.nodes[index]
     node.observed += weight
     if node.numeric:
-        observe_numbers(tree, index, label, weight)
+        observe_numbers(tree, index, label, weight, will_vote)
     for place in range(node.nominal):
         value = x[row, tree.nominal[index, place]]
         if np.isnan(value):
@@ -94,7 +95,7 @@ def observe(tree: Tree, index: int, x: Floats, row: int, label: int, weight: flo
         _add_to_class(tree.cell_counts, cell, label, weight)
 
 
-@bare_inline
+@lean_inline_helper
 def _add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
     # Counts are read as lanes, and a processor stalls on reading more than it has just written.
     first = label & -LANES
@@ -102,9 +103,9 @@ def _add_to_class(counts: Floats, index: int, label: int, weight: float) -> None
     store(counts, (index, first), load(counts, (index, first)) + added)
 
 
-@bare_inline
-def observe_numbers(tree: Tree, index: int, label: int, weight: float) -> None:
-    """Welford's update, with weights, and the terms that a vote will need."""
+@lean_inline_helper
+def observe_numbers(tree: Tree, index: int, label: int, weight: float, will_vote: bool) -> None:
+    """Welford's update, with weights, and if asked the terms that a vote needs."""
     if not tree.records[index, label]:
         tree.records[index, label] = new_gaussian(tree)
     gaussians, record = tree.gaussians, tree.records[index, label]
@@ -117,18 +118,19 @@ def observe_numbers(tree: Tree, index: int, label: int, weight: float) -> None:
         mean += where(present, deviation * (weight / seen), 0.0)
         squares = load(gaussians, (record, SQUARES, place))
         squares += where(present, weight * deviation * (values - mean), 0.0)
-        precision = _degrees_of_freedom(seen) / squares
-        varies = (precision > 0.0) & (precision < _CONSTANT)
         store(gaussians, (record, WEIGHT, place), seen)
         store(gaussians, (record, MEAN, place), mean)
         store(gaussians, (record, SQUARES, place), squares)
-        store(gaussians, (record, PRECISION, place), where(varies, precision, _CONSTANT))
-        store(gaussians, (record, LOG_PRECISION, place), where(varies, log(precision * (0.5 / np.pi)), 0.0))
         store(gaussians, (record, LOWEST, place), smaller(values, load(gaussians, (record, LOWEST, place))))
         store(gaussians, (record, HIGHEST, place), larger(values, load(gaussians, (record, HIGHEST, place))))
+        if will_vote:
+            precision = precision_of(seen, squares)
+            log_precision = where(precision < CONSTANT, log(precision) - _LOG_TWO_PI, 0.0)
+            store(gaussians, (record, PRECISION, place), precision)
+            store(gaussians, (record, LOG_PRECISION, place), log_precision)
 
 
-@bare_inline
-def _degrees_of_freedom(weight: Lanes) -> Lanes:
-    """One less than the weight, but still positive where rows weigh little."""
-    return larger(weight - 1.0, 0.5 * weight)
+@lean_inline_helper
+def precision_of(weight: Lanes, squares: Lanes) -> Lanes:
+    """One over the sample variance, whose divisor stays positive even where rows weigh little."""
+    return smaller(larger(weight - 1.0, 0.5 * weight) / squares, CONSTANT)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Ints, padded
-from workbench.plugins.learners.trees.compiled import bare_kernel
+from workbench.compiled import lean_kernel
 from workbench.plugins.learners.trees.core.lanes import LANES, whole_lanes
 from workbench.plugins.learners.trees.core.layout import (
     CELL,
@@ -32,7 +32,8 @@ _FILL_AFTER_TRIMMING = 0.9
 def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
     """Empty pools. The settings are fields of STATE."""
     state = np.zeros(1, STATE)
-    for name, value in {"subspace": len(schema.features), **settings}.items():
+    every_feature = dict.fromkeys(("subspace", "candidates"), len(schema.features))
+    for name, value in (every_feature | settings).items():
         state[name] = value
     subspace, nominal = int(state["subspace"][0]), int(schema.is_nominal.sum())
     numeric_width = whole_lanes(min(subspace, len(schema.features) - nominal))
@@ -53,7 +54,7 @@ def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
         cells=np.zeros(1, CELL),
         cell_counts=np.zeros((1, LANES)),
     )
-    _count_bytes(tree)
+    count_bytes(tree)
     return tree
 
 
@@ -63,7 +64,7 @@ def with_room(tree: Tree, label: int) -> Tree:
         width = whole_lanes(label + 1)
         by_class = ("counts", "records", "cell_counts", "scratch")
         tree = tree._replace(**{name: padded(getattr(tree, name), width, axis=1) for name in by_class})
-        _count_bytes(tree)
+        count_bytes(tree)
     learners, widest = int(tree.state["learners"][0]), int(tree.state["widest"][0])
     margins = (learners * (widest + 4), 2 * learners, 3 * learners * tree.tables.shape[1])
     enlarged: dict[str, NDArray[Any]] = {}
@@ -77,9 +78,10 @@ def with_room(tree: Tree, label: int) -> Tree:
     return tree._replace(**enlarged)
 
 
-def _count_bytes(tree: Tree) -> None:
+def count_bytes(tree: Tree) -> None:
     sizes = [sum(getattr(tree, name)[:1].nbytes for name in names) for names in _ARRAYS_BY_POOL]
     tree.pools["bytes_each"] = sizes
+    tree.pools["bytes_each"][NODES] += tree.state["extra_node_bytes"][0]
     tree.state["bytes"] = tree.pools["used"] @ tree.pools["bytes_each"]
 
 
@@ -99,7 +101,7 @@ def hold_limit(tree: Tree) -> None:
     state["memory_limit"] = max(state["memory_limit"], state["bytes"])
 
 
-@bare_kernel
+@lean_kernel
 def _put_to_sleep(tree: Tree, order: Ints, bytes_wanted: float) -> int:
     sleepers = 0
     while sleepers < len(order) and tree.state[0].bytes > bytes_wanted:

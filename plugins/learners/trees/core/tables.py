@@ -1,7 +1,6 @@
 """Tables from category to cell. The first eight categories are one step from the head."""
 
-
-from workbench.plugins.learners.trees.compiled import bare_helper, bare_inline
+from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.learners.trees.core.layout import FAN_OUT, Tree
 from workbench.plugins.learners.trees.core.pools import new_cell
 
@@ -9,7 +8,7 @@ _DIGIT = FAN_OUT - 1
 _DIGIT_BITS = _DIGIT.bit_length()
 
 
-@bare_inline
+@lean_inline_helper
 def find_cell(tree: Tree, head: int, category: int) -> int:
     """A category's cell, or 0."""
     cell, digits = tree.cells[head].links[category & _DIGIT], category
@@ -19,7 +18,7 @@ def find_cell(tree: Tree, head: int, category: int) -> int:
     return cell
 
 
-@bare_helper
+@lean_helper
 def add_cell(tree: Tree, head: int, category: int) -> int:
     cells, added = tree.cells, new_cell(tree)
     holder, digits = head, category

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Floats, Ints
+from workbench.arrays import Floats, Ints, padded
 from workbench.plugins.learners.trees.core.layout import NODES, Tree
 from workbench.schema import Schema
 from workbench.views import TreeView
@@ -23,7 +23,8 @@ def _nodes_from_root(tree: Tree) -> Ints:
     return np.array(order)
 
 
-def tree_view(tree: Tree, schema: Schema) -> TreeView:
+def tree_view(tree: Tree, schema: Schema, weights: Floats, predictions: Floats) -> TreeView:
+    """The weights and predictions are by node, and only those of leaves are read."""
     order = _nodes_from_root(tree)
     nodes = tree.nodes[order]
     place = np.full(len(tree.nodes), -1)
@@ -38,21 +39,27 @@ def tree_view(tree: Tree, schema: Schema) -> TreeView:
             return f"= {column.categories[category]}"
         return f"{'>' if category else '≤'} {thresholds[above]:.6g}"
 
-    counts = np.zeros((len(order), schema.outputs))
-    classes = min(schema.outputs, tree.counts.shape[1])
-    counts[:, :classes] = tree.counts[order, :classes]
     # A split node may have stopped counting, so it shows what its leaves hold now.
-    counts[nodes["feature"] >= 0] = 0.0
+    weight = np.where(nodes["feature"] < 0, weights[order], 0.0)
+    sums = np.column_stack([weight, weight[:, None] * predictions[order]])
     for child in range(len(order) - 1, 0, -1):
-        counts[parent[child]] += counts[child]
-    weight = counts.sum(axis=1)
+        sums[parent[child]] += sums[child]
+    weight = sums[:, :1]
+    prediction = np.divide(sums[:, 1:], weight, out=predictions[order], where=weight > 0)
     return TreeView(
         parent=parent,
         test=[schema.features[feature].name if feature >= 0 else "" for feature in features],
         branch=["", *map(branch, parent[1:].tolist(), nodes["category"][1:].tolist())],
-        weight=weight,
-        prediction=(counts + (weight == 0)[:, None]) / np.where(weight > 0, weight, schema.outputs)[:, None],
+        weight=weight[:, 0],
+        prediction=prediction,
     )
+
+
+def class_shares(tree: Tree, classes: int) -> Floats:
+    """By node; equal shares for one that has seen nothing."""
+    counts = padded(tree.counts[:, :classes], classes, axis=1)
+    weights = counts.sum(axis=1, keepdims=True)
+    return np.divide(counts, weights, out=np.full(counts.shape, 1.0 / classes), where=weights > 0)
 
 
 def feature_merits(tree: Tree) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.plugins.learners.trees.compiled import bare_inline
+from workbench.compiled import lean_inline_helper
 from workbench.plugins.learners.trees.core.lane_math import exp, log
 from workbench.plugins.learners.trees.core.lanes import (
     LANES,
@@ -31,13 +31,15 @@ from workbench.plugins.learners.trees.core.layout import (
 from workbench.plugins.learners.trees.core.statistics import read_numbers
 from workbench.plugins.learners.trees.core.tables import find_cell
 
+SMOOTHING = 0.1
+"""Added to the count of each category that a node has seen. A whole row would drown a new class."""
 _FARTHEST = 1500.0
 """Squared deviations count up to this, so a value that fits no class leaves the rest to decide."""
 _FACTORS_PER_LOG = 12
 """So many counts can be multiplied without overflow."""
 
 
-@bare_inline
+@lean_inline_helper
 def examine(tree: Tree, index: int, x: Floats, row: int) -> int:
     """Read a row at a node and score the classes. Returns the class that naive Bayes would pick."""
     node, classes = tree.nodes[index], tree.state[0].classes
@@ -61,7 +63,7 @@ def examine(tree: Tree, index: int, x: Floats, row: int) -> int:
     return best
 
 
-@bare_inline
+@lean_inline_helper
 def _log_density(tree: Tree, record: int, features: int) -> float:
     gaussians, doubled = tree.gaussians, spread(0.0)
     for place in range(0, features, LANES):
@@ -72,9 +74,9 @@ def _log_density(tree: Tree, record: int, features: int) -> float:
     return 0.5 * total(doubled)
 
 
-@bare_inline
+@lean_inline_helper
 def _log_joint_of_categories(tree: Tree, index: int, x: Floats, row: int, first: int, prior: Lanes) -> Lanes:
-    """The prior times each category's chance, with Laplace's smoothing, for eight classes."""
+    """The prior times each category's chance, for eight classes."""
     features = tree.nodes[index].nominal
     if not features:
         return log(prior)
@@ -84,25 +86,25 @@ def _log_joint_of_categories(tree: Tree, index: int, x: Floats, row: int, first:
         for place in range(start, min(features, start + _FACTORS_PER_LOG)):
             value, head = x[row, tree.nominal[index, place]], tree.tables[index, place]
             if head and not np.isnan(value):
-                chances *= load(tree.cell_counts, (find_cell(tree, head, int(value)), first)) + 1.0
-                totals *= load(tree.cell_counts, (head, first)) + tree.cells[head].category
+                chances *= load(tree.cell_counts, (find_cell(tree, head, int(value)), first)) + SMOOTHING
+                totals *= load(tree.cell_counts, (head, first)) + SMOOTHING * tree.cells[head].category
         scores += log(chances / totals)
         chances = spread(1.0)
     return scores
 
 
-@bare_inline
+@lean_inline_helper
 def _trusts_bayes(tree: Tree, index: int) -> bool:
     node, leaves = tree.nodes[index], tree.state[0].leaves
     return node.observed > 0.0 and leaves != MAJORITY and (leaves != ADAPTIVE or node.lead >= 0.0)
 
 
-@bare_inline
+@lean_inline_helper
 def chosen_class(tree: Tree, index: int, bayes_class: int) -> int:
     return bayes_class if _trusts_bayes(tree, index) else tree.nodes[index].majority
 
 
-@bare_inline
+@lean_inline_helper
 def add_vote(tree: Tree, index: int, bayes_class: int, say: float, votes: Floats, row: int) -> None:
     """Add the class probabilities of the node just examined, times `say`, to a row of votes."""
     classes, scratch = tree.state[0].classes, tree.scratch

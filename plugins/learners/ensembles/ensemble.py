@@ -1,0 +1,108 @@
+"""What ensembles share: members that each go through a whole batch before their votes are added."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.learner import Learner, Model
+from workbench.parallel import in_parallel
+from workbench.plugins.learners.ensembles.resampling import Resampler, reweighted
+from workbench.plugins.learners.trees.core.model import TreeModel
+from workbench.randomness import derive_seed
+from workbench.schema import Schema
+from workbench.views import ModelView
+
+_MOST_VOTES = 2**22
+"""How many numbers the members' votes may hold at once."""
+_LEAST_PARALLEL_ROWS = 64
+
+
+class EnsembleLearner(Learner):
+    group = "Ensembles"
+    compiled = True
+
+    members: int = Field(10, ge=1, le=1000)
+    """How many models vote."""
+
+    def member_seeds(self, seed: int) -> list[int]:
+        return [derive_seed(seed, "member", member) for member in range(self.members)]
+
+
+class Ensemble(Model):
+    def __init__(self, schema: Schema, members: Sequence[Model]) -> None:
+        super().__init__(schema)
+        self.members = list(members)
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        stride = _MOST_VOTES // (len(self.members) * self.schema.outputs) + 1
+        for start in range(0, len(batch), stride):
+            self.combine(batch.slice(start, start + stride), votes[start : start + stride])
+        self.events += sorted(
+            event._replace(
+                kind="member_warning" if "warning" in event.kind else "member_drift", source="", note=name
+            )
+            for member, name in zip(self.members, self._names(), strict=True)
+            for event in member.take_events()
+        )
+
+    @abstractmethod
+    def combine(self, batch: Batch, votes: Floats) -> None:
+        """Take the members through a batch, and fill in their joint votes."""
+
+    def size(self) -> int:
+        return sum(member.size() for member in self.members)
+
+    def view(self, member: int = 0) -> ModelView:
+        """One member's insides, with the features' importance over all members."""
+        shares: dict[str, float] = {}
+        for importance in self.importances():
+            for name, share in importance.items():
+                shares[name] = shares.get(name, 0.0) + share
+        total = sum(shares.values())
+        return replace(
+            self.members[min(max(member, 0), len(self.members) - 1)].view(),
+            importance={name: share / total for name, share in shares.items()},
+            readings={},
+            members=self._names(),
+        )
+
+    def importances(self) -> list[dict[str, float]]:
+        return [
+            member.importance() if isinstance(member, TreeModel) else member.view().importance
+            for member in self.members
+        ]
+
+    def close(self) -> None:
+        for member in self.members:
+            member.close()
+
+    def _names(self) -> tuple[str, ...]:
+        return tuple(f"Member {number + 1}" for number in range(len(self.members)))
+
+
+class Bag(Ensemble):
+    """Members that do not depend on each other, and so run in parallel."""
+
+    def __init__(self, schema: Schema, members: Sequence[Model], resamplers: Sequence[Resampler]) -> None:
+        super().__init__(schema, members)
+        self.resamplers = list(resamplers)
+
+    def member_votes(self, member: Model, batch: Batch, weights: Floats) -> Floats:
+        return member.step(reweighted(batch, weights))
+
+    def combine(self, batch: Batch, votes: Floats) -> None:
+        def run(number: int) -> Floats:
+            return self.member_votes(self.members[number], batch, self.resamplers[number].weights(batch))
+
+        numbers = range(len(self.members))
+        # Added in the members' order, so that threads cannot change the rounding.
+        for member_votes in (
+            in_parallel(run, numbers) if len(batch) >= _LEAST_PARALLEL_ROWS else map(run, numbers)
+        ):
+            votes += member_votes
+        if self.schema.task == "regression":
+            votes /= len(self.members)

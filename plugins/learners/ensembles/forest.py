@@ -1,0 +1,59 @@
+"""Bags of trees that watch their own errors."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from workbench.arrays import Floats
+from workbench.batch import Batch
+from workbench.learner import Model
+from workbench.plugins.learners.ensembles.ensemble import Bag, EnsembleLearner
+from workbench.plugins.learners.ensembles.forest_member import Member, RegressionMember
+from workbench.plugins.learners.ensembles.resampling import Resampler
+from workbench.plugins.learners.trees.settings import GrowingClassifier
+from workbench.schema import Schema
+
+Delta = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Forest(Bag):
+    def grow(self, schema: Schema) -> None:
+        for member in self.members:
+            member.schema = schema
+
+    def member_votes(self, member: Model, batch: Batch, weights: Floats) -> Floats:
+        # Not `step`, which would scale away the say that a member has earned.
+        votes = np.zeros((len(batch), self.schema.outputs))
+        member.process(batch.but(weight=weights), votes)
+        return votes
+
+
+class ForestLearner(GrowingClassifier, EnsembleLearner):
+    group = "Ensembles"
+
+    resampling: float = Field(6.0, ge=0.1, le=100)
+    """How many times a member takes a row, on average."""
+
+    def forest(self, schema: Schema, seed: int, deltas: tuple[float, float], **settings: float) -> Forest:
+        """The deltas are ADWIN's for a warning and for a drift."""
+        kind = Member if schema.task == "classification" else RegressionMember
+        seeds, settings = self.member_seeds(seed), self.tree_settings() | settings
+        members = [kind(schema, member_seed, deltas, **settings) for member_seed in seeds]
+        return Forest(schema, members, [Resampler(self.resampling, member_seed) for member_seed in seeds])
+
+
+class RandomForestLearner(ForestLearner):
+    """A forest whose trees see only some of the features."""
+
+    grace_period: int = Field(50, ge=1, le=10**9)
+    """The weight of rows that a leaf takes between attempts to split."""
+
+    split_confidence: float = Field(0.01, gt=0, le=1)
+    """The accepted chance of splitting on the wrong feature. Larger values grow the trees sooner."""
+
+    feature_share: float = Field(0.6, gt=0, le=1)
+    """The share of the features in each random choice of them. It is never less than one feature."""
+
+    def subspace(self, schema: Schema) -> int:
+        return min(len(schema.features), max(1, int(self.feature_share * len(schema.features) + 0.5)))

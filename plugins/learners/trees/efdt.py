@@ -1,0 +1,87 @@
+from pydantic import Field
+
+from workbench.arrays import Floats
+from workbench.batch import LEARN, PREDICT, Rows
+from workbench.compiled import lean_helper, lean_kernel
+from workbench.learner import Model
+from workbench.plugins.learners.trees.core.growth import learn_at_leaf, split
+from workbench.plugins.learners.trees.core.layout import LEAF, Tree
+from workbench.plugins.learners.trees.core.model import TreeModel
+from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit, new_leaf, undo_split
+from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.split_search import best_split, hoeffding_bound
+from workbench.plugins.learners.trees.core.statistics import count_class, observe
+from workbench.plugins.learners.trees.core.voting import add_vote, examine
+from workbench.plugins.learners.trees.settings import GrowingClassifier
+from workbench.schema import Schema
+
+
+class EFDT(GrowingClassifier):
+    """A tree that splits as soon as a test is surely useful, and later replaces tests that prove second best.
+
+    The Hoeffding Anytime Tree of Manapragada, Webb and Salehi, "Extremely fast decision tree" (2018).
+    """
+
+    title = "Extremely fast decision tree"
+
+    reevaluation_period: int = Field(2000, ge=1, le=10**9)
+    """The weight of rows that pass a split between checks for a better test."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        return AnytimeModel(schema, seed, self.reevaluation_period, **self.tree_settings())
+
+
+class AnytimeModel(TreeModel):
+    def __init__(self, schema: Schema, seed: int, period: float, **settings: float) -> None:
+        super().__init__(schema, seed, **settings)
+        self.period = float(period)
+
+    def advance(self, rows: Rows, votes: Floats, start: int) -> int:
+        return _advance(self.tree, self.period, rows, votes, start)
+
+
+@lean_kernel
+def _advance(tree: Tree, period: float, rows: Rows, votes: Floats, start: int) -> int:
+    x, state = rows.x, tree.state[0]
+    if not state.root:
+        state.root = new_leaf(tree, 0)
+    for row in range(start, len(x)):
+        learns = rows.flags[row] & LEARN
+        label, weight = int(rows.y[row]) if learns else 0, rows.weight[row]
+        leaf, depth = route(tree, state.root, x, row)
+        if is_over_limit(tree) or (learns and not has_room(tree, label, depth + 1)):
+            return row
+        bayes_class = examine(tree, leaf, x, row)
+        if rows.flags[row] & PREDICT:
+            add_vote(tree, leaf, bayes_class, 1.0, votes, row)
+        if not learns:
+            continue
+        # The deepest node that stays a split: the leaf's parent, or a split with no branch for the row.
+        index = tree.nodes[leaf].parent if tree.nodes[leaf].feature == LEAF else leaf
+        due = learn_at_leaf(tree, leaf, bayes_class, x, row, label, weight)
+        # Every node watches the same features, so the numbers read at the leaf serve them all.
+        while index:
+            node = tree.nodes[index]
+            count_class(tree, index, label, weight)
+            if not node.asleep:
+                observe(tree, index, x, row, label, weight, False)
+                if node.weight - node.checked_at >= period:
+                    due = index
+            index = node.parent
+        if due:
+            _reconsider(tree, due)
+    return len(x)
+
+
+@lean_helper
+def _reconsider(tree: Tree, index: int) -> None:
+    """Take the best test if it surely beats the present one, which at a leaf is none."""
+    node, tie_threshold = tree.nodes[index], tree.state[0].tie_threshold
+    node.checked_at = node.weight
+    choice, bound = best_split(tree, index), hoeffding_bound(tree, index)
+    advantage = choice.gain - choice.current
+    if choice.feature < 0 or choice.feature == node.feature:
+        return
+    if advantage > bound or (bound < tie_threshold and advantage > tie_threshold / 2):
+        undo_split(tree, index)
+        split(tree, index, choice)

@@ -1,0 +1,171 @@
+import math
+
+from pydantic import Field
+
+from workbench.arrays import Flags, Floats, padded
+from workbench.batch import LEARN, PREDICT, Rows
+from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
+from workbench.detector import DRIFT, STABLE, WARNING
+from workbench.learner import Model
+from workbench.plugins.detectors.adaptive_window import (
+    add_error,
+    clear_window,
+    new_windows,
+    window_mean,
+    window_width,
+)
+from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
+from workbench.plugins.learners.trees.core.layout import LEAF, Tree
+from workbench.plugins.learners.trees.core.model import AdaptingModel
+from workbench.plugins.learners.trees.core.pools import (
+    free_subtrees,
+    has_room,
+    is_over_limit,
+    may_add_nodes,
+    new_leaf,
+)
+from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.tables import find_cell
+from workbench.plugins.learners.trees.core.voting import add_vote, chosen_class, examine
+from workbench.plugins.learners.trees.settings import GrowingClassifier
+from workbench.schema import Schema
+
+_LEAST_TRIAL = 300
+"""The rows over which a subtree and its alternate must each have been measured."""
+_TRIAL_CONFIDENCE = 0.05
+
+
+class HoeffdingAdaptiveTree(GrowingClassifier):
+    """A Hoeffding tree that regrows any branch whose errors rise, and swaps it in once it does better.
+
+    Bifet and Gavaldà, "Adaptive learning from evolving data streams" (2009).
+    """
+
+    title = "Hoeffding adaptive tree"
+
+    delta: float = Field(0.002, gt=0, lt=1)
+    """The confidence of the ADWIN detector in each branch. Larger values start alternates sooner."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        return AdaptiveTreeModel(schema, seed, self.delta, **self.tree_settings())
+
+
+class AdaptiveTreeModel(AdaptingModel):
+    def __init__(self, schema: Schema, seed: int, delta: float, **settings: float) -> None:
+        self.delta, self.windows = delta, new_windows(1)
+        super().__init__(schema, seed, extra_node_bytes=self.windows.nbytes, **settings)
+        self.windows = padded(self.windows, len(self.tree.nodes))
+
+    def advance(self, rows: Rows, votes: Floats, start: int) -> int:
+        return _advance(self.tree, self.windows, self.delta, rows, votes, self.signals, start)
+
+    def make_room(self, label: int) -> None:
+        super().make_room(label)
+        self.windows = padded(self.windows, len(self.tree.nodes))
+
+
+@lean_kernel
+def _advance(
+    tree: Tree, windows: Floats, delta: float, rows: Rows, votes: Floats, signals: Flags, start: int
+) -> int:
+    x, state = rows.x, tree.state[0]
+    if not state.root:
+        state.root = new_leaf(tree, 0)
+    for row in range(start, len(x)):
+        learns = rows.flags[row] & LEARN
+        label = int(rows.y[row]) if learns else 0
+        index, depth = route(tree, state.root, x, row)
+        if is_over_limit(tree) or (learns and not has_room(tree, label, depth + 1)):
+            return row
+        # Upwards from the leaf, so that a swap frees only nodes that are done with this row.
+        error = _take_row(tree, windows, index, index, rows, votes, row, label)
+        while index:
+            node = tree.nodes[index]
+            parent, alternate = node.parent, node.alternate
+            if alternate:
+                leaf, _ = route(tree, alternate, x, row)
+                alternate_error = _take_row(tree, windows, alternate, leaf, rows, votes, row, label)
+                if learns:
+                    _note_error(tree, windows, alternate, alternate_error, delta)
+            if learns:
+                has_worsened = _note_error(tree, windows, index, error, delta)
+                if has_worsened or alternate:
+                    signals[row] = max(signals[row], _adapt(tree, windows, index, has_worsened))
+            index = parent
+    return len(x)
+
+
+@lean_inline_helper
+def _take_row(
+    tree: Tree, windows: Floats, top: int, leaf: int, rows: Rows, votes: Floats, row: int, label: int
+) -> float:
+    """Vote and learn at the leaf of the main tree or of an alternate. Returns its error."""
+    bayes_class = examine(tree, leaf, rows.x, row)
+    error = 1.0 if chosen_class(tree, leaf, bayes_class) != label else 0.0
+    if rows.flags[row] & PREDICT:
+        seen = window_width(windows, top) if tree.nodes[top].monitored else 0.0
+        error_rate = (window_mean(windows, top) * seen + 1.0) / (seen + 2.0)
+        add_vote(tree, leaf, bayes_class, 1.0 / (error_rate * error_rate), votes, row)
+    if rows.flags[row] & LEARN:
+        due = learn_at_leaf(tree, leaf, bayes_class, rows.x, row, label, rows.weight[row])
+        if due:
+            attempt_split(tree, due)
+    return error
+
+
+@lean_inline_helper
+def _note_error(tree: Tree, windows: Floats, index: int, error: float, delta: float) -> bool:
+    if not tree.nodes[index].monitored:
+        tree.nodes[index].monitored = True
+        clear_window(windows, index)
+    return add_error(windows, index, error, delta)
+
+
+@lean_inline_helper
+def _adapt(tree: Tree, windows: Floats, index: int, has_worsened: bool) -> int:
+    node = tree.nodes[index]
+    if has_worsened:
+        if node.feature == LEAF or not may_add_nodes(tree, 1):
+            return STABLE
+        free_subtrees(tree, node.alternate)
+        node.alternate = new_leaf(tree, 0)
+        return WARNING
+    seen, alternate_seen = window_width(windows, index), window_width(windows, node.alternate)
+    if min(seen, alternate_seen) <= _LEAST_TRIAL:
+        return STABLE
+    error_rate = window_mean(windows, index)
+    advantage = error_rate - window_mean(windows, node.alternate)
+    variance = error_rate * (1.0 - error_rate) * (1.0 / seen + 1.0 / alternate_seen)
+    if advantage * advantage <= 2.0 * variance * math.log(2.0 / _TRIAL_CONFIDENCE):
+        return STABLE
+    if advantage > 0.0:
+        _promote_alternate(tree, index)
+        return DRIFT
+    free_subtrees(tree, node.alternate)
+    node.alternate = 0
+    return STABLE
+
+
+@lean_helper
+def _promote_alternate(tree: Tree, index: int) -> None:
+    node = tree.nodes[index]
+    promoted, parent = node.alternate, tree.nodes[node.parent]
+    heir = tree.nodes[promoted]
+    heir.parent, heir.sibling, heir.category = node.parent, node.sibling, node.category
+    if not node.parent:
+        tree.state[0].root = promoted
+    elif parent.first_child == index:
+        parent.first_child = promoted
+    else:
+        elder = parent.first_child
+        while tree.nodes[elder].sibling != index:
+            elder = tree.nodes[elder].sibling
+        tree.nodes[elder].sibling = promoted
+    if parent.table:
+        tree.cells[find_cell(tree, parent.table, node.category)].child = promoted
+    if parent.above == index:
+        parent.above = promoted
+    if parent.heaviest == index:
+        parent.heaviest = promoted
+    node.alternate = node.sibling = 0
+    free_subtrees(tree, index)

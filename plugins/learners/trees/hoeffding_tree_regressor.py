@@ -1,0 +1,78 @@
+from typing import Literal
+
+from workbench.arrays import Floats
+from workbench.batch import LEARN, PREDICT, Rows
+from workbench.compiled import lean_kernel
+from workbench.learner import Model
+from workbench.plugins.learners.trees.core.layout import ADAPTIVE, MAJORITY, NAIVE_BAYES, Tree
+from workbench.plugins.learners.trees.core.model import TreeModel
+from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit
+from workbench.plugins.learners.trees.core.regression import (
+    BANDS,
+    Fits,
+    fits_for_all_nodes,
+    learn_target,
+    linear_estimate,
+    new_fits,
+    new_root,
+    prediction,
+)
+from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.storage import count_bytes
+from workbench.plugins.learners.trees.settings import GrowingLearner
+from workbench.schema import Schema
+
+_LEAVES = {"mean": MAJORITY, "linear": NAIVE_BAYES, "adaptive": ADAPTIVE}
+
+
+class HoeffdingTreeRegressor(GrowingLearner):
+    """A Hoeffding tree for a numeric target, with a linear model in each leaf.
+
+    After Ikonomovska, Gama and Džeroski, "Learning model trees from evolving data streams" (2011).
+    """
+
+    title = "Regression tree"
+    tasks = ("regression",)
+
+    leaves: Literal["adaptive", "linear", "mean"] = "adaptive"
+    """How a leaf predicts. An adaptive leaf uses whichever of the other two has lately erred less."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        return RegressionModel(schema, seed, leaves=_LEAVES[self.leaves], **self.tree_settings())
+
+
+class RegressionModel(TreeModel):
+    def __init__(self, schema: Schema, seed: int, **settings: float) -> None:
+        super().__init__(schema, seed, regression=True, classes=BANDS, **settings)
+        fits = new_fits(self.tree)
+        self.tree.state["extra_node_bytes"] = sum(array.nbytes for array in fits)
+        count_bytes(self.tree)
+        self.fits = fits_for_all_nodes(fits, self.tree)
+
+    def advance(self, rows: Rows, votes: Floats, start: int) -> int:
+        return _advance(self.tree, self.fits, rows, votes, start)
+
+    def make_room(self, label: int) -> None:
+        super().make_room(label)
+        self.fits = fits_for_all_nodes(self.fits, self.tree)
+
+    def node_summaries(self) -> tuple[Floats, Floats]:
+        return self.fits.targets["weight"], self.fits.targets["mean"][:, None]
+
+
+@lean_kernel
+def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, start: int) -> int:
+    x, state = rows.x, tree.state[0]
+    if not state.root:
+        state.root = new_root(tree, fits)
+    for row in range(start, len(x)):
+        learns = rows.flags[row] & LEARN
+        if is_over_limit(tree) or (learns and not has_room(tree, 0, 1)):
+            return row
+        leaf, _ = route(tree, state.root, x, row)
+        estimate = linear_estimate(tree, fits, leaf, x, row)
+        if rows.flags[row] & PREDICT:
+            votes[row, 0] = prediction(tree, fits, leaf, estimate)
+        if learns:
+            learn_target(tree, fits, leaf, estimate, x, row, rows.y[row], rows.weight[row])
+    return len(x)
