@@ -51,7 +51,7 @@ def main(arguments: argparse.Namespace) -> int:
             out,
             workers=arguments.workers,
             scheduler=arguments.scheduler,
-            progress=lambda now: show(now.done, len(now.outcomes), now.progress_text()),
+            progress=lambda now: show(now.done, now.total, now.progress_text()),
         )
     for failure in result.failure_lines():
         print(f"workbench: {failure}", file=sys.stderr)
@@ -99,23 +99,7 @@ def showing_progress() -> Iterator[Callable[[int, int, str], None]]:
 
 
 def print_sheet(sheet: "Sheet") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from workbench.cli.terminal import print_table
 
-    from workbench.study.markup import one_line
-
-    console = Console()
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column, heading in enumerate(sheet.header):
-        is_name = column < sheet.text_columns
-        table.add_column(Text(one_line(heading)), justify="left" if is_name else "right", overflow="fold")
-    for at, row in enumerate(sheet.rows):
-        table.add_row(
-            *(Text(one_line(text), "bold" * ((at, column) in sheet.best)) for column, text in enumerate(row))
-        )
-    # Numbers squeezed into a narrow terminal would be unreadable, so a wide table runs over instead.
-    console.width = max(console.width, 17 * len(sheet.header)) if console.is_terminal else 100_000
-    print(f"\n{sheet.caption}\n", flush=True)
-    console.print(table)
+    print(f"\n{sheet.caption}\n")
+    print_table(sheet.header, sheet.rows, sheet.text_columns)

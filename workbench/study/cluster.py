@@ -79,7 +79,8 @@ class DaskPool(Pool):
 def _compute(study: str, stream: bytes, rest: bytes) -> Outcome:
     # In a process of its own, a cell keeps to one core and cannot bring the Dask worker down.
     thread = threading.get_ident()
-    worker = _workers[study, thread] = _workers.pop((study, thread), None) or Worker()
+    worker = _workers.pop((study, thread), Worker())
+    _workers[study, thread] = worker
     # A study that was killed never releases its processes, so only the latest two keep theirs.
     for stale in [key for key in list(_workers) if key[1] == thread][:-2]:
         _workers.pop(stale).close()

@@ -60,11 +60,12 @@ def ranks_figure(result: StudyResult, metric: str | None = None) -> Figure:
         return _notice(f"The diagram shows 2 to {MAX_LEARNERS} learners with scores on the same streams.")
     groups = comparison.groups()
     top, half = 0.5 + 0.45 * len(groups), math.ceil(count / 2)
-    bottom = top + half
+    step = 1.5 if max(map(len, comparison.ranks)) > 42 else 1
+    bottom = top + half * step
     colours = {learner.title: line_style(at)["color"] for at, learner in enumerate(result.grid.learners)}
     with paper_style():
         figure = Figure((_WIDTH, 0.27 * (bottom + 4)))
-        axes = figure.add_axes((0.29, 1.2 / (bottom + 4), 0.42, bottom / (bottom + 4)))
+        axes = figure.add_axes((0.31, 1.2 / (bottom + 4), 0.38, bottom / (bottom + 4)))
         axes.set(xlim=(1, count), ylim=(bottom, 0), yticks=[])
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.spines["top"].set_visible(True)
@@ -72,12 +73,12 @@ def ranks_figure(result: StudyResult, metric: str | None = None) -> Figure:
         axes.set_xticks(range(1, count + 1, math.ceil(count / 12)))
         for place, (title, rank) in enumerate(comparison.ranks.items()):
             left = place < half
-            height = top + 0.4 + (place if left else count - 1 - place)
+            height = top + 0.4 + step * (place if left else count - 1 - place)
             edge = 1 - 0.05 * (count - 1) if left else count + 0.05 * (count - 1)
             axes.plot(
                 [rank, rank, edge], [0, height, height], color=colours[title], linewidth=1.2, clip_on=False
             )
-            label = textwrap.fill(_short(title, 52) + f"\N{NO-BREAK SPACE}({rank:.2f})", 32)
+            label = textwrap.fill(_short(title, 66) + f"\N{NO-BREAK SPACE}({rank:.2f})", 30)
             side: dict[str, Any] = {"xytext": (-3 if left else 3, 0), "ha": "right" if left else "left"}
             axes.annotate(
                 label,
@@ -128,7 +129,7 @@ def speed_figure(result: StudyResult, metric: str | None = None) -> Figure:
     return figure
 
 
-FIGURES: dict[str, Callable[[StudyResult, str | None], Figure]] = {
+FIGURES: dict[str, Callable[..., Figure]] = {
     "curves": curves_figure,
     "critical-difference": ranks_figure,
     "speed": speed_figure,
@@ -171,7 +172,7 @@ def _format_scores(axes: Axes, measure: Measure) -> None:
 
 def _explain_ranks(figure: Figure, axes: Axes, comparison: Comparison, measure: Measure) -> None:
     streams = f"{comparison.streams} stream{'s' * (comparison.streams > 1)}"
-    heading = f"Mean rank by {measure.title} over {streams} (1 is best)"
+    heading = f"{measure.title}: mean rank over {streams} (1 is best)"
     note = f"A bar joins learners that do not differ at the {ALPHA:.0%} level (Wilcoxon, Holm-corrected)."
     if comparison.too_few_streams:
         note = f"Too few streams to conclude anything: at least {comparison.streams_needed} are needed."

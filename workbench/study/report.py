@@ -36,13 +36,12 @@ summary { cursor: pointer; }
 def report_html(result: StudyResult, metric: str | None = None) -> str:
     measure, comparison = result.measure(metric), result.compare(metric)
     title = escape(result.study.title or "Study")
-    streams, learners, seeds = result.grid.shape
     parts = [
         _HEAD,
         f"<title>{title}</title></head><body><h1>{title}</h1>",
-        f"<p>Streams × learners × seeds: {streams} × {learners} × {seeds}, under "
-        f"{escape(repr(result.study.evaluator))}. {result.done - result.failed:,} of "
-        f"{len(result.outcomes):,} cells have scores. Made with Drift Workbench {__version__}.</p>",
+        f"<p>{result.grid.size_text()}, under {escape(repr(result.study.evaluator))}. "
+        f"{result.done - result.failed:,} of "
+        f"{result.total:,} have scores. Made with Drift Workbench {__version__}.</p>",
         f"<h2>{escape(measure.title)}</h2>",
         html_table(score_sheet(result, metric)),
         "<h2>Ranks and tests</h2>",

@@ -41,9 +41,13 @@ class StudyResult:
     notice: str = ""
     _comparisons: dict[str, Comparison] = field(default_factory=dict, init=False)
 
+    @property
+    def total(self) -> int:
+        return len(self.outcomes)
+
     @cached_property
     def done(self) -> int:
-        return len(self.outcomes) - self.outcomes.count(None)
+        return self.total - self.outcomes.count(None)
 
     @cached_property
     def failed(self) -> int:
@@ -151,14 +155,18 @@ class StudyResult:
             pd.MultiIndex.from_product(names, names=["stream", "learner"]),
         )
 
-    def export(self, path: str | Path, metric: str | None = None) -> list[Path]:
-        """Write a table (.csv, .tex, .md), the report (.html), or into a folder all those and the figures."""
+    def export(self, path: str | Path, metric: str | None = None, part: str | None = None) -> list[Path]:
+        """Write a table (.csv, .tex, .md), the report (.html), a figure, or all of them into a folder.
+
+        The path's name decides which, unless `part` does: "table", "cells", "report", "curves",
+        "critical-difference", "speed" or "all".
+        """
         from workbench.study.exports import export
 
-        return export(self, Path(path), metric)
+        return export(self, Path(path), metric, part)
 
     def progress_text(self) -> str:
-        notes = [f"{self.done:,} of {len(self.outcomes):,} cells"]
+        notes = [f"{self.done:,} of {self.total:,} cells"]
         notes += [f"{self.reused:,} from before"] * bool(self.reused)
         notes += [f"{self.failed:,} failed"] * bool(self.failed)
         return ", ".join(notes) + (f". {self.notice}" if self.notice else "")

@@ -122,7 +122,7 @@ def tuning_results(tuning: Tuning, computer: Computer) -> Generator[TuningResult
             trials = _ranked(alive, outcomes, rows, measure)
             result = replace(result, trials=(*trials, *result.trials[count:]))
             alive = [trial.candidate for trial in trials]
-        winner: Any = alive[0].plugin
+        winner = alive[0].plugin
         rest = _ScoredAfter(evaluator=tuning.evaluator, after=searched)
         outcomes = yield from scored([winner, tuning.learner], rest, instances)
     if not computer.stopped:

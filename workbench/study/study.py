@@ -1,11 +1,12 @@
 """A study, and the grid of cells that it stands for."""
 
+import math
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from workbench.documents import MAX_BYTES, Document
 from workbench.errors import WorkbenchError
@@ -18,6 +19,17 @@ from workbench.study.sweeps import EMPTY, Sweep, checked, flattened, variants
 
 MAX_CELLS = 100_000
 
+
+def _repeatable(stream: Stream) -> Stream:
+    if not stream.is_repeatable():
+        raise WorkbenchError(
+            f"{stream.label(readable=True)} may give other rows each time that it is read, so runs on it "
+            "cannot be compared. Save its rows with `workbench write`, and use that file."
+        )
+    return stream
+
+
+RepeatableStream = Annotated[Stream, AfterValidator(_repeatable)]
 Seed = Annotated[int, Field(ge=0, le=2**63 - 1)]
 
 
@@ -74,6 +86,10 @@ class Grid(NamedTuple):
     def shape(self) -> tuple[int, int, int]:
         return len(self.rows), len(self.learners), len(self.seeds)
 
+    def size_text(self) -> str:
+        counts = zip((*self.shape, math.prod(self.shape)), ("stream", "learner", "seed", "cell"), strict=True)
+        return "{} × {} × {} = {}".format(*(f"{count:,} {noun}{'s' * (count > 1)}" for count, noun in counts))
+
     def cells(self) -> list[Cell]:
         """By stream, then learner, then seed."""
         return [
@@ -96,7 +112,7 @@ class Study(Document):
     instances: int | None = Field(None, ge=1, le=MAX_INSTANCES)
     """Stop each run after this many rows. If empty: all of a file, or 100,000 from a generator."""
 
-    streams: tuple[Stream, ...] = Field(min_length=1, max_length=1_000)
+    streams: tuple[RepeatableStream, ...] = Field(min_length=1, max_length=1_000)
     """The data sets."""
 
     learners: tuple[Learner, ...] = Field(min_length=1, max_length=1_000)
@@ -130,8 +146,6 @@ class Study(Document):
             count *= sum(len(variants(plugin, self.sweep)) for plugin in plugins)
         if count > MAX_CELLS:
             raise WorkbenchError(f"The study has {count:,} cells, and the most is {MAX_CELLS:,}. Split it.")
-        for stream in self.streams:
-            require_repeatable(stream)
         return self
 
     def to_data(self, folder: Path | None = None) -> dict[str, Any]:
@@ -141,19 +155,11 @@ class Study(Document):
     def grid(self) -> Grid:
         evaluators = variants(self.evaluator, self.sweep)
         rows = [
-            Row(*_labels(stream, evaluator.choices_text()), stream.plugin, evaluator.plugin, number)  # type: ignore[arg-type]
+            Row(*_labels(stream, evaluator.choices_text()), stream.plugin, evaluator.plugin, number)
             for number, stream in enumerate(_entries(self.streams, self.sweep))
             for evaluator in evaluators
         ]
         return Grid(rows, _entries(self.learners, self.sweep), self.seeds, self.instances)
-
-
-def require_repeatable(stream: Stream) -> None:
-    if not stream.is_repeatable():
-        raise WorkbenchError(
-            f"{stream.label(readable=True)} gives other rows each time that it is read, so runs on it "
-            "cannot be compared. Save its rows with `workbench write`, and use that file."
-        )
 
 
 def without_nulls(table: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from workbench.errors import WorkbenchError, field_problems
+from workbench.fields import FieldSpec
 from workbench.plugin import Plugin, Settings, call_text, suggestion
 
 MAX_VARIANTS = 2_000
@@ -18,7 +19,7 @@ Sweep = Mapping[str, Sequence[Any]]
 
 
 class Variant(NamedTuple):
-    plugin: Plugin
+    plugin: Any
     choices: dict[str, Any]
     """The swept settings that apply to it, and their values."""
 
@@ -69,7 +70,7 @@ def flattened(table: Any, leaf_keys: frozenset[str] = frozenset()) -> Any:
     """TOML reads an unquoted `ADWIN.delta` as a table in a table; this joins such names again."""
     if not isinstance(table, Mapping):
         return table
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and not leaf_keys & value.keys():
             flat |= {f"{key}.{rest}": inner for rest, inner in flattened(value, leaf_keys).items()}
@@ -87,6 +88,30 @@ def settings_in(plugins: Iterable[Plugin]) -> dict[str, Plugin]:
                 if name != "name":
                     found.setdefault(f"{type(part).__name__}.{name}", part)
     return found
+
+
+def suggested_values(plugin: Plugin, spec: FieldSpec) -> list[Any]:
+    """A few valid values around a setting's present one, to start a sweep from."""
+    now, kind = getattr(plugin, spec.name), spec.type
+    values = [now]
+    if kind.kind in ("choice", "switch"):
+        values = list(kind.choices or (False, True))
+    elif kind.kind == "integer" and kind.ge is not None and kind.le is not None and kind.le - kind.ge < 10:
+        values = list(range(int(kind.ge), int(kind.le) + 1))
+    elif kind.kind in ("integer", "number") and now:
+        factor = 100 if abs(now) < 1e-4 else 10 if abs(now) < 0.02 else 2
+        values = (
+            [max(1, now // 2), now, now * 2] if kind.kind == "integer" else [now / factor, now, now * factor]
+        )
+        values = [
+            value if value == now or isinstance(value, int) else float(f"{value:.6g}") for value in values
+        ]
+    valid = []
+    for value in values:
+        with suppress(ValidationError):
+            plugin.but(**{spec.name: value})
+            valid += [value] * (value not in valid)
+    return valid
 
 
 def value_text(value: Any) -> str:

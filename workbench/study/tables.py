@@ -42,7 +42,7 @@ def score_sheet(result: StudyResult, metric: str | None = None, ranks: bool = Tr
             ["Mean rank", *(f"{found[e.title]:.2f}" if e.title in found else "–" for e in grid.learners)]
         )
     what = f"mean ± standard deviation over {len(grid.seeds)} seeds" if len(grid.seeds) > 1 else "one seed"
-    caption = f"{measure.heading} over the whole run: {what}. The best on each stream is in bold."
+    caption = f"{measure.heading} over the whole run: {what}."
     header = ["Stream", *(learner.title for learner in grid.learners)]
     return Sheet(caption, header, rows, frozenset(best), footer_rows=int(ranked))
 
@@ -93,11 +93,30 @@ def cell_rows(result: StudyResult, measures: tuple[Measure, ...]) -> list[list[A
     return [["stream", "learner", "seed", *names, "instances", "error"], *rows]
 
 
-def write_cells(result: StudyResult, folder: Path) -> None:
-    """Costs get a file of their own, so that results.csv is the same on every run and machine."""
+def cell_sheet(result: StudyResult, metric: str | None = None) -> Sheet:
+    """A row for every cell, finished or not."""
+    measures = list(dict.fromkeys([result.measure(metric), *COSTS]))
+    rows = [
+        [
+            cell.row.title,
+            cell.learner.title,
+            str(cell.seed),
+            "Not yet run" if outcome is None else outcome.error or "Done",
+            *(measure.text(outcome.value(measure.name)) if outcome else "" for measure in measures),
+        ]
+        for cell, outcome in zip(result.grid.cells(), result.outcomes, strict=True)
+    ]
+    header = ["Stream", "Learner", "Seed", "State", *(measure.heading for measure in measures)]
+    return Sheet("", header, rows, text_columns=4)
+
+
+def write_cells(result: StudyResult, folder: Path) -> list[Path]:
+    """Costs get a file of their own, so that results.csv is the same on every run."""
     scores = tuple(measure for measure in result.measures if measure not in COSTS)
-    write_text(folder / "results.csv", csv_text(cell_rows(result, scores)))
-    write_text(folder / "costs.csv", csv_text(row[:-2] for row in cell_rows(result, COSTS)))
+    paths = [folder / "results.csv", folder / "costs.csv"]
+    write_text(paths[0], csv_text(cell_rows(result, scores)))
+    write_text(paths[1], csv_text(row[:-2] for row in cell_rows(result, COSTS)))
+    return paths
 
 
 def _entry(measure: Measure, mean: float, spread: float, count: int, failed: bool, seeds: int) -> str:

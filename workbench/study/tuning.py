@@ -14,9 +14,8 @@ from workbench.evaluator import Evaluator
 from workbench.experiment import default_evaluator
 from workbench.learner import Learner
 from workbench.plugin import MAX_INSTANCES, Settings
-from workbench.stream import Stream
 from workbench.study.measures import SCORES, find_measure
-from workbench.study.study import Seed, require_repeatable, without_nulls
+from workbench.study.study import RepeatableStream, Seed, without_nulls
 from workbench.study.sweeps import MAX_VARIANTS, Variant, checked, flattened, variants
 
 
@@ -63,7 +62,7 @@ class Tuning(Document):
     candidates: int = Field(27, ge=1, le=MAX_VARIANTS)
     """How many combinations a random search draws."""
 
-    share: float = Field(0.3, gt=0, lt=1)
+    share: float = Field(0.3, gt=0, lt=1, title="Share to search on")
     """The first part of the stream, which is all that the search sees."""
 
     factor: int = Field(3, ge=2, le=100)
@@ -78,7 +77,7 @@ class Tuning(Document):
     seed: Seed = 1
     """Decides every random choice, the candidates included."""
 
-    stream: Stream
+    stream: RepeatableStream
     """Where the rows come from."""
 
     learner: Learner
@@ -87,7 +86,7 @@ class Tuning(Document):
     evaluator: Evaluator = Field(default_factory=default_evaluator)
     """When each row is predicted and learned."""
 
-    space: Annotated[dict[str, Any], BeforeValidator(_read_space)] = Field(min_length=1)
+    space: Annotated[dict[str, Any], BeforeValidator(_read_space)] = Field(title="Settings to try")
     """A list of values or a range for each setting, named like "grace_period" or "ADWIN.delta"."""
 
     @field_validator("metric")
@@ -100,6 +99,8 @@ class Tuning(Document):
     def _applies(cls, space: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         if (learner := info.data.get("learner")) is None:
             return space
+        if not space:
+            raise WorkbenchError("Add at least one setting to try.")
         own = type(learner)
         space = {
             f"{own.__name__}.{key}" if key.partition(".")[0] in own.model_fields else key: values
@@ -121,7 +122,6 @@ class Tuning(Document):
 
     @model_validator(mode="after")
     def _is_feasible(self) -> Self:
-        require_repeatable(self.stream)
         if self.search == "grid" and (count := math.prod(map(len, self._grid().values()))) > MAX_VARIANTS:
             raise WorkbenchError(
                 f"The grid has {count:,} combinations, and the most is {MAX_VARIANTS:,}. Use a random search."

@@ -1,0 +1,1 @@
+"""The Study view: building a study, running it, reading its results, and tuning."""

@@ -1,0 +1,53 @@
+"""The panel in which a study is built."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QLabel
+
+from workbench.experiment import distinct_labels
+from workbench.fields import FieldSpec
+from workbench.study import Study
+from workbench.widgets.controls import restyle
+from workbench.widgets.forms.collections import LearnerList
+from workbench.widgets.forms.editor import Editor
+from workbench.widgets.forms.form import Form
+from workbench.widgets.study.sweep_editor import SweepEditor
+
+_HEADINGS = ("streams", "learners", "sweep")
+
+
+class StudyForm(Form[Study]):
+    def __init__(self) -> None:
+        super().__init__(Study, only=[*_HEADINGS, "seeds", "instances", "evaluator", "title"])
+        for name in _HEADINGS:
+            restyle(self.editors[name].title, "look", "heading")
+            self.editors[name].body.setContentsMargins(0, 0, 0, 12)
+        self.sweep: Any = self.editors["sweep"]
+
+    def new_editor(self, spec: FieldSpec) -> Editor:
+        if spec.name == "streams":
+            return LearnerList(spec, self.context)
+        return SweepEditor(spec, self.context) if spec.name == "sweep" else super().new_editor(spec)
+
+    def show_study(self, study: Study) -> None:
+        self._offer(study)
+        self.set_value(study.to_data() | {"sweep": study.sweep})
+
+    def validated(self) -> Study | None:
+        study = super().validated()
+        if study:
+            self._offer(study)
+            for name in ("streams", "learners"):
+                cards: Any = self.editors[name]
+                cards.show_names(distinct_labels(getattr(study, name), readable=True))
+        # A swept learner has many colours in the figures, and a stream has none.
+        coloured = study is None or len(study.grid().learners) == len(study.learners)
+        for name, shown in (("streams", False), ("learners", coloured)):
+            for dot in self.editors[name].findChildren(QLabel, "dot"):
+                dot.setVisible(shown)
+        return study
+
+    def _offer(self, study: Study) -> None:
+        grid = study.grid()
+        learners = (learner.plugin for learner in grid.learners)
+        self.sweep.offer([*learners, *(row.stream for row in grid.rows), study.evaluator])
