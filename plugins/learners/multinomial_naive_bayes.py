@@ -60,7 +60,7 @@ class WordModel(EncodingModel):
     def grow(self, schema: Schema) -> None:
         super().grow(schema)
         old, classes = self.words, schema.outputs
-        size = 2 * (len(self.encoder.numeric) + 1 + len(self.encoder.seen))
+        size = 2 * (len(self.encoder.sources) + len(self.encoder.seen))
         check_size(size * classes)
         self.words = old._replace(
             counts=padded(padded(old.counts, classes, axis=1), size),
@@ -83,7 +83,7 @@ class WordModel(EncodingModel):
             words.lengths[classes] / words.smoothing + words.vocabulary
         )
         weights = (logs - logs.mean(axis=1, keepdims=True)) * words.is_known[::2, None]
-        dense, listed = np.split(weights, [len(self.encoder.numeric) + 1])
+        dense, listed = np.split(weights, [len(self.encoder.sources)])
         dense[0] = np.log(words.priors[classes]) - np.log(words.priors[classes]).mean()
         return self.view_of(
             dense, listed, [self.schema.classes[code] for code in classes], words.priors.sum()

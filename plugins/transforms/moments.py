@@ -8,6 +8,8 @@ import numpy as np
 from workbench.arrays import Floats
 from workbench.compiled import inline
 
+LARGEST_USABLE = 1e150
+
 
 class Moments(NamedTuple):
     """An entry per column."""
@@ -25,7 +27,7 @@ def new_moments(width: int) -> Moments:
 @inline
 def is_usable(value: float) -> bool:
     """False for a missing value, and for one whose square would overflow."""
-    return abs(value) < 1e150
+    return abs(value) < LARGEST_USABLE
 
 
 @inline

@@ -25,6 +25,7 @@ class EncodingModel(Model):
         An input's importance is the size of its weights times its spread.
         """
         encoder, features = self.encoder, self.schema.features
+        dense = dense[: len(encoder.numeric) + 1]
         numbers = np.linalg.norm(dense[1:], axis=1)
         importance = {
             features[column].name: size for column, size in zip(encoder.numeric, numbers, strict=True)

@@ -1,7 +1,7 @@
 """Raw rows as the inputs of a gradient learner.
 
-Dense inputs are a constant 1 and the scaled numbers. Listed inputs are those that are mostly zero,
-sparse columns and categories: a row names only the ones that it has.
+Dense inputs are a constant 1 and the scaled numbers, padded to whole lanes. Listed inputs are those
+that are mostly zero, sparse columns and categories: a row names only the ones that it has.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from workbench.arrays import Floats, Ints, padded
 from workbench.batch import Batch, Sparse
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, scaled
+from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, offsets_of, scaled
+from workbench.plugins.learners.trees.core.lanes import (
+    LANES,
+    Lanes,
+    lane_numbers,
+    lanes_of,
+    load,
+    store,
+    where,
+    whole_lanes,
+)
 from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema
 
@@ -23,6 +33,10 @@ class Encoder(NamedTuple):
     scales: bool
     numeric: NDArray[np.uint64]
     nominal: NDArray[np.uint64]
+    sources: NDArray[np.uint64]
+    """The column behind each dense input."""
+    blanks: Floats
+    """NaN for the constant and the padding, which have no column; otherwise 0."""
     scaler: Scaler
     largest: Floats
     """Each sparse column's greatest magnitude. Dividing by it keeps zeros zero."""
@@ -38,6 +52,8 @@ class Inputs(NamedTuple):
     """Room for one encoded row."""
 
     dense: Floats
+    offsets: Floats
+    """Each dense input's distance from its mean."""
     listed: NDArray[np.uint64]
     values: Floats
     rates: Floats
@@ -47,9 +63,14 @@ class Inputs(NamedTuple):
 def new_encoder(schema: Schema, scales: bool) -> Encoder:
     numeric = np.flatnonzero(~schema.is_nominal).astype(np.uint64)
     nominal = np.flatnonzero(schema.is_nominal).astype(np.uint64)
-    scaler, width = new_scaler(len(numeric), scales), schema.sparse_width
+    dense, width = whole_lanes(len(numeric) + 1), schema.sparse_width
+    sources, blanks = np.zeros(dense, np.uint64), np.full(dense, np.nan)
+    sources[1 : len(numeric) + 1], blanks[1 : len(numeric) + 1] = numeric, 0.0
+    scaler = new_scaler(dense, scales)
     starts, inputs = np.zeros(len(nominal) + 1, np.int64), np.zeros(0, np.int64)
-    empty = Encoder(scales, numeric, nominal, scaler, np.zeros(width), starts, inputs, np.zeros(width))
+    empty = Encoder(
+        scales, numeric, nominal, sources, blanks, scaler, np.zeros(width), starts, inputs, np.zeros(width)
+    )
     return with_categories(empty, schema)
 
 
@@ -67,16 +88,20 @@ def with_categories(encoder: Encoder, schema: Schema) -> Encoder:
 
 def room_for_inputs(encoder: Encoder, batch: Batch) -> Inputs:
     most = len(encoder.nominal) + (int(np.diff(batch.sparse.starts).max(initial=0)) if batch.sparse else 0)
-    return Inputs(
-        np.ones(len(encoder.numeric) + 1), np.zeros(most, np.uint64), np.zeros(most), np.zeros(most)
-    )
+    dense, offsets = np.zeros(len(encoder.sources)), encoder.blanks.copy()
+    dense[0] = 1.0
+    return Inputs(dense, offsets, np.zeros(most, np.uint64), np.zeros(most), np.zeros(most))
 
 
 @lean_inline_helper
 def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs) -> int:
     """Fill `inputs`, and return how many listed ones the row has."""
-    for index in range(len(encoder.numeric)):
-        inputs.dense[index + 1] = scaled(encoder.scaler, index, x[row, encoder.numeric[index]])
+    for start in range(0, len(encoder.sources) if len(encoder.numeric) else 0, LANES):
+        values = _gathered(x, row, encoder.sources, start) + load(encoder.blanks, (start,))
+        offsets = offsets_of(encoder.scaler, start, values)
+        store(inputs.offsets, (start,), offsets)
+        is_constant = lane_numbers() == -start
+        store(inputs.dense, (start,), where(is_constant, 1.0, scaled(encoder.scaler, start, offsets)))
     count = 0
     for index in range(len(encoder.nominal)):
         code, start = x[row, encoder.nominal[index]], encoder.category_starts[index]
@@ -97,10 +122,17 @@ def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs
 
 
 @lean_inline_helper
-def note_row(encoder: Encoder, x: Floats, sparse: Sparse, row: int) -> None:
+def _gathered(x: Floats, row: int, at: NDArray[np.uint64], start: int) -> Lanes:
+    low = x[row, at[start]], x[row, at[start + 1]], x[row, at[start + 2]], x[row, at[start + 3]]
+    high = x[row, at[start + 4]], x[row, at[start + 5]], x[row, at[start + 6]], x[row, at[start + 7]]
+    return lanes_of(low + high)
+
+
+@lean_inline_helper
+def note_row(encoder: Encoder, inputs: Inputs, sparse: Sparse, row: int) -> None:
     """Let a learned row count toward the scales."""
-    for index in range(len(encoder.numeric)):
-        note(encoder.scaler, index, x[row, encoder.numeric[index]])
+    for start in range(0, len(inputs.offsets), LANES):
+        note(encoder.scaler, start, load(inputs.offsets, (start,)))
     if len(sparse.starts):
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
             column, value = sparse.columns[entry], sparse.values[entry]

@@ -7,13 +7,15 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
-from workbench.compiled import lean_inline_helper, lean_kernel, summing
+from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, note_row
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
     Parameters,
+    Rate,
     descend,
     is_plain,
+    rate_after,
     unbiased_rate,
 )
 from workbench.plugins.learners.gradient.scaling import refresh, refresh_is_due
@@ -30,17 +32,7 @@ from workbench.plugins.learners.gradient.targets import (
     soften,
     vote,
 )
-from workbench.plugins.learners.gradient.vectors import add_row, dot
-
-SETTLING_ROWS = 100.0
-"""An input that has been seen this often has lost half of its boost."""
-
-
-class Rate(NamedTuple):
-    """A learning rate that starts at `floor + boost` and falls toward `floor` as an input is seen."""
-
-    floor: float
-    boost: float = 0.0
+from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, squared_length
 
 
 class Pace(NamedTuple):
@@ -98,7 +90,7 @@ def step(
         model.learned[0] += 1
         _learn(model, encoder, inputs, listed, slopes, score_count(target), loss, rows.weight[row])
         if encoder.scales:
-            note_row(encoder, rows.x, sparse, row)
+            note_row(encoder, inputs, sparse, row)
             if refresh_is_due(model.learned[0]):
                 refresh(encoder.scaler)
                 refresh(target.scaler)
@@ -115,7 +107,9 @@ def _score(model: Linear, inputs: Inputs, listed: int, scores: Floats, count: in
         scores[0] += total
     else:
         for entry in range(listed):
-            add_row(model.listed.weights, inputs.listed[entry], inputs.values[entry], scores, count)
+            add_row(
+                model.listed.weights, inputs.listed[entry], inputs.values[entry], scores, rounded_up(count)
+            )
 
 
 @lean_inline_helper
@@ -131,11 +125,11 @@ def _learn(
 ) -> None:
     optimiser, pace = model.optimiser, model.pace
     correction = unbiased_rate(optimiser, 1.0, model.learned[0])
-    dense_rate = correction * _rate(pace.dense, model.learned[0])
-    reach = dense_rate * _squared_length(inputs.dense)
+    dense_rate = correction * rate_after(pace.dense, model.learned[0])
+    reach = dense_rate * squared_length(inputs.dense)
     for entry in range(listed):
         encoder.seen[inputs.listed[entry]] += 1.0
-        inputs.rates[entry] = correction * _rate(pace.listed, encoder.seen[inputs.listed[entry]])
+        inputs.rates[entry] = correction * rate_after(pace.listed, encoder.seen[inputs.listed[entry]])
         reach += inputs.rates[entry] * inputs.values[entry] ** 2
     # With several scores, the true class and its rival both move.
     allowed = loss / min(count, 2) if pace.stops_at_margin else pace.reach
@@ -144,29 +138,11 @@ def _learn(
         if slopes[slot] != 0.0 or not is_plain(optimiser):
             factor = force * slopes[slot]
             descend(optimiser, model.dense, slot, inputs.dense, len(inputs.dense), factor, dense_rate, 1)
-    if model.loss.kind == SMOOTH or slopes[0] != 0.0 or count > 1 or not is_plain(optimiser):
+    if count == 1 and is_plain(optimiser):
         for entry in range(listed):
-            factor = force * inputs.values[entry]
-            descend(
-                optimiser,
-                model.listed,
-                np.int64(inputs.listed[entry]),
-                slopes,
-                count,
-                factor,
-                inputs.rates[entry],
-                0,
-            )
-
-
-@lean_inline_helper
-def _rate(rate: Rate, seen: float) -> float:
-    return rate.floor + rate.boost * SETTLING_ROWS / (SETTLING_ROWS + seen)
-
-
-@summing
-def _squared_length(vector: Floats) -> float:
-    total = 0.0
-    for index in range(len(vector)):
-        total += vector[index] * vector[index]
-    return total
+            change = force * inputs.values[entry] * inputs.rates[entry]
+            model.listed.weights[inputs.listed[entry], 0] -= change * slopes[0]
+    else:
+        for entry in range(listed):
+            row, factor = np.int64(inputs.listed[entry]), force * inputs.values[entry]
+            descend(optimiser, model.listed, row, slopes, rounded_up(count), factor, inputs.rates[entry], 0)

@@ -31,7 +31,7 @@ class LinearModel(EncodingModel):
         self.target = with_classes(self.target, schema)
         linear, scores = self.linear, most_scores(schema)
         self.linear = linear._replace(
-            dense=enlarged(linear.dense, linear.optimiser, scores, len(self.encoder.numeric) + 1),
+            dense=enlarged(linear.dense, linear.optimiser, scores, len(self.encoder.sources)),
             listed=enlarged(linear.listed, linear.optimiser, len(self.encoder.seen), scores),
         )
 

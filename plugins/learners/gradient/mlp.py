@@ -15,6 +15,7 @@ from workbench.plugins.learners.gradient.network import MiniBatch, Network, Scra
 from workbench.plugins.learners.gradient.optimisers import (
     MAX_WEIGHTS,
     OptimiserName,
+    Rate,
     enlarged,
     new_parameters,
 )
@@ -71,7 +72,7 @@ class NetworkModel(EncodingModel):
             first=new_parameters(),
             later=new_parameters(),
             optimiser=recipe.start_optimiser(),
-            rate=recipe.learning_rate or _automatic_rate(recipe, schema),
+            rate=Rate(recipe.learning_rate) if recipe.learning_rate else _automatic_rate(recipe, schema),
             most_slope=math.inf if recipe.learning_rate else 3.0,
             is_tanh=recipe.activation == "tanh",
             epochs=recipe.epochs,
@@ -87,7 +88,7 @@ class NetworkModel(EncodingModel):
         super().grow(schema)
         self.target = with_classes(self.target, schema)
         net, widths = self.network, self.network.widths.tolist()
-        inputs = len(self.encoder.numeric) + 1 + len(self.encoder.seen)
+        inputs = len(self.encoder.sources) + len(self.encoder.seen)
         self.network = net._replace(
             first=enlarged(net.first, net.optimiser, inputs, widths[0]),
             later=enlarged(net.later, net.optimiser, sum(widths[1:]) + most_scores(schema), max(widths) + 1),
@@ -102,7 +103,7 @@ class NetworkModel(EncodingModel):
 
     def view(self, member: int = 0) -> ModelView:
         """The weights into the first hidden layer."""
-        dense, listed = np.split(self.network.first.weights, [len(self.encoder.numeric) + 1])
+        dense, listed = np.split(self.network.first.weights, [len(self.encoder.sources)])
         units = [f"unit {number + 1}" for number in range(dense.shape[1])]
         return self.view_of(dense, listed, units, int(self.network.clock[0]))
 
@@ -125,11 +126,12 @@ class NetworkModel(EncodingModel):
         return Scratch(np.ones(layers), np.zeros(layers), scores, chances, slopes, first, later, is_touched)
 
 
-def _automatic_rate(recipe: MLP, schema: Schema) -> float:
+def _automatic_rate(recipe: MLP, schema: Schema) -> Rate:
     """Wide layers add up many steps, so they need shorter ones."""
     crowding = max(1.0, max(len(schema.features), *recipe.hidden) / 64)
     is_touchy = schema.task == "regression" and recipe.optimiser in ("sgd", "momentum")
-    return RATES[recipe.optimiser] / crowding / (10 if is_touchy else 1)
+    floor = RATES[recipe.optimiser] / crowding / (10 if is_touchy else 1)
+    return Rate(floor, 5 * floor if recipe.optimiser == "adam" else 0.0)
 
 
 def _mini_batch(schema: Schema, size: int) -> MiniBatch:

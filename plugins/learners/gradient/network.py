@@ -9,7 +9,14 @@ from workbench.arrays import Bools, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, note_row
-from workbench.plugins.learners.gradient.optimisers import Optimiser, Parameters, descend, unbiased_rate
+from workbench.plugins.learners.gradient.optimisers import (
+    Optimiser,
+    Parameters,
+    Rate,
+    descend,
+    rate_after,
+    unbiased_rate,
+)
 from workbench.plugins.learners.gradient.scaling import refresh, refresh_is_due
 from workbench.plugins.learners.gradient.targets import (
     Target,
@@ -32,7 +39,7 @@ class Network(NamedTuple):
     later: Parameters
     """Into the other layers: a row per unit, led by its bias. The scores come last."""
     optimiser: Optimiser
-    rate: float
+    rate: Rate
     most_slope: float
     """A wild target pulls no harder than this."""
     is_tanh: bool
@@ -83,15 +90,17 @@ def step(
     for row in range(len(rows.y)):
         listed = encode(encoder, rows.x, sparse, row, inputs)
         if rows.flags[row] & PREDICT:
-            _store(inputs, listed, query, np.int64(0))
+            _store(encoder, inputs, listed, query, np.int64(0))
             _forward(net, target, query, np.int64(0), scratch)
             vote(target, scratch.scores, scratch.chances, votes, row)
         if rows.flags[row] & LEARN:
             place = net.clock[0] % len(pending.goals)
-            _store(inputs, listed, pending, place)
+            _store(encoder, inputs, listed, pending, place)
             for entry in range(listed):
                 if encoder.seen[inputs.listed[entry]] == 0.0:
-                    _randomise(net, pending.inputs[place, len(inputs.dense) + entry], pending.inputs.shape[1])
+                    _randomise(
+                        net, pending.inputs[place, len(encoder.numeric) + 1 + entry], pending.inputs.shape[1]
+                    )
                 encoder.seen[inputs.listed[entry]] += 1.0
             admit(target, rows.y[row])
             pending.goals[place], pending.weights[place] = goal_of(target, rows.y[row]), rows.weight[row]
@@ -100,19 +109,19 @@ def step(
                 for _ in range(net.epochs):
                     _train(net, target, pending, scratch)
             if encoder.scales:
-                note_row(encoder, rows.x, sparse, row)
+                note_row(encoder, inputs, sparse, row)
                 if refresh_is_due(net.clock[0]):
                     refresh(encoder.scaler)
                     refresh(target.scaler)
 
 
 @lean_inline_helper
-def _store(inputs: Inputs, listed: int, pending: MiniBatch, place: int) -> None:
-    dense = len(inputs.dense)
+def _store(encoder: Encoder, inputs: Inputs, listed: int, pending: MiniBatch, place: int) -> None:
+    dense = len(encoder.numeric) + 1
     for entry in range(dense):
         pending.inputs[place, entry], pending.values[place, entry] = entry, inputs.dense[entry]
     for entry in range(listed):
-        pending.inputs[place, dense + entry] = dense + np.int64(inputs.listed[entry])
+        pending.inputs[place, dense + entry] = len(inputs.dense) + np.int64(inputs.listed[entry])
         pending.values[place, dense + entry] = inputs.values[entry]
     pending.counts[place] = dense + listed
 
@@ -176,7 +185,8 @@ def _train(net: Network, target: Target, rows: MiniBatch, scratch: Scratch) -> N
         _forward(net, target, rows, place, scratch)
         _backward(net, target, rows, place, scratch)
     net.clock[1] += 1
-    rate, width = unbiased_rate(net.optimiser, net.rate, net.clock[1]), net.widths[0]
+    rate = unbiased_rate(net.optimiser, rate_after(net.rate, net.clock[1]), net.clock[1])
+    width = net.widths[0]
     for place in range(len(rows.goals)):
         for row in rows.inputs[place, : rows.counts[place]]:
             if scratch.is_touched[row]:

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.errors import WorkbenchError
+from workbench.plugins.learners.gradient.vectors import add_to_row
 
 OptimiserName = Literal["sgd", "momentum", "adagrad", "adam"]
 SGD, MOMENTUM, ADAGRAD, ADAM = range(4)
@@ -18,6 +19,15 @@ EPSILON = 1e-8
 NEGLIGIBLE = 1e-100
 """Smaller running values become 0, because arithmetic near underflow is a hundred times slower."""
 MAX_WEIGHTS = 2**26
+SETTLING_ROWS = 100.0
+"""An input that has been seen this often has lost half of its boost."""
+
+
+class Rate(NamedTuple):
+    """A learning rate that starts at `floor + boost` and falls toward `floor` as an input is seen."""
+
+    floor: float
+    boost: float = 0.0
 
 
 class Optimiser(NamedTuple):
@@ -64,6 +74,11 @@ def is_plain(optimiser: Optimiser) -> bool:
 
 
 @lean_inline_helper
+def rate_after(rate: Rate, seen: float) -> float:
+    return rate.floor + rate.boost * SETTLING_ROWS / (SETTLING_ROWS + seen)
+
+
+@lean_inline_helper
 def unbiased_rate(optimiser: Optimiser, rate: float, steps: int) -> float:
     """Adam's averages start at zero; this makes up for that."""
     if optimiser.rule != ADAM or steps > 50_000:
@@ -87,8 +102,7 @@ def descend(
     The first `biases` of them bear no penalty.
     """
     if is_plain(optimiser):
-        for column in range(count):
-            parameters.weights[row, column] -= rate * factor * direction[column]
+        add_to_row(parameters.weights, row, -rate * factor, direction, count)
     else:
         _descend_by_rule(optimiser, parameters, row, direction, count, factor, rate, biases)
 

@@ -5,9 +5,9 @@ from abc import abstractmethod
 from pydantic import Field
 
 from workbench.learner import Learner, Model
-from workbench.plugins.learners.gradient.linear import Pace, Rate
+from workbench.plugins.learners.gradient.linear import Pace
 from workbench.plugins.learners.gradient.linear_model import LinearModel
-from workbench.plugins.learners.gradient.optimisers import VELOCITY_DECAY, Optimiser, OptimiserName
+from workbench.plugins.learners.gradient.optimisers import VELOCITY_DECAY, Optimiser, OptimiserName, Rate
 from workbench.plugins.learners.gradient.targets import SMOOTH, Loss
 from workbench.schema import Schema
 

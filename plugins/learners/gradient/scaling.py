@@ -10,7 +10,8 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.transforms.moments import Moments, is_usable, merge, new_moments, variance
+from workbench.plugins.learners.trees.core.lanes import Lanes, larger, load, smaller, store, where
+from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments, merge, new_moments, variance
 
 EAGER_ROWS = 1024
 """Up to this many rows the scale follows every row."""
@@ -18,7 +19,7 @@ REFRESH_ROWS = 64
 
 
 class Scaler(NamedTuple):
-    """An entry per column. Until it is first refreshed, it changes no value."""
+    """An entry per column, in whole lanes. One that is not active changes no value."""
 
     moments: Moments
     inverse_deviation: Floats
@@ -36,11 +37,16 @@ def new_scaler(width: int, active: bool) -> Scaler:
 
 
 @lean_inline_helper
-def scaled(scaler: Scaler, column: int, value: float) -> float:
-    """Deviations from the mean; 0 for a missing value."""
-    deviations = (value - scaler.moments.mean[column]) * scaler.inverse_deviation[column]
-    clipped = min(max(deviations, -scaler.limit[column]), scaler.limit[column])
-    return clipped if is_usable(value) else 0.0
+def offsets_of(scaler: Scaler, start: int, values: Lanes) -> Lanes:
+    """Distances from the means of the columns from `start` on; NaN for a missing value."""
+    return where(abs(values) < LARGEST_USABLE, values - load(scaler.moments.mean, (start,)), np.nan)
+
+
+@lean_inline_helper
+def scaled(scaler: Scaler, start: int, offsets: Lanes) -> Lanes:
+    """Offsets in deviations; 0 for a missing value."""
+    deviations, limit = offsets * load(scaler.inverse_deviation, (start,)), load(scaler.limit, (start,))
+    return where(offsets == offsets, smaller(larger(deviations, 0.0 - limit), limit), 0.0)
 
 
 @lean_inline_helper
@@ -50,12 +56,12 @@ def unscaled(scaler: Scaler, column: int, deviations: float) -> float:
 
 
 @lean_inline_helper
-def note(scaler: Scaler, column: int, value: float) -> None:
-    offset = value - scaler.moments.mean[column]
-    offset = offset if is_usable(value) else 0.0
-    scaler.pending_count[column] += is_usable(value)
-    scaler.pending_sum[column] += offset
-    scaler.pending_squares[column] += offset * offset
+def note(scaler: Scaler, start: int, offsets: Lanes) -> None:
+    at, is_present = (start,), offsets == offsets
+    known = where(is_present, offsets, 0.0)
+    store(scaler.pending_count, at, load(scaler.pending_count, at) + where(is_present, 1.0, 0.0))
+    store(scaler.pending_sum, at, load(scaler.pending_sum, at) + known)
+    store(scaler.pending_squares, at, load(scaler.pending_squares, at) + known * known)
 
 
 @lean_inline_helper

@@ -11,7 +11,21 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints, padded
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, scaled, unscaled
+from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, offsets_of, scaled, unscaled
+from workbench.plugins.learners.trees.core.lane_math import exp
+from workbench.plugins.learners.trees.core.lanes import (
+    LANES,
+    in_lane,
+    lane_numbers,
+    larger,
+    largest,
+    load,
+    spread,
+    store,
+    total,
+    where,
+    whole_lanes,
+)
 from workbench.schema import Schema
 
 SMOOTH, MARGIN = range(2)
@@ -48,13 +62,13 @@ class Outputs(NamedTuple):
 
 
 def room_for_outputs(target: Target) -> Outputs:
-    return Outputs(*np.zeros((3, len(target.slot_of) + 1)))
+    return Outputs(*np.zeros((3, whole_lanes(len(target.slot_of)))))
 
 
 def new_target(schema: Schema, scales: bool) -> Target:
     slot_of, class_of, known = (np.zeros(length, np.int64) for length in (0, 0, 1))
     is_class = schema.task == "classification"
-    empty = Target(is_class, slot_of, class_of, known, new_scaler(1, scales), np.ones(1))
+    empty = Target(is_class, slot_of, class_of, known, new_scaler(LANES, scales), np.ones(1))
     return with_classes(empty, schema)
 
 
@@ -66,7 +80,7 @@ def with_classes(target: Target, schema: Schema) -> Target:
 
 
 def most_scores(schema: Schema) -> int:
-    return schema.outputs if schema.outputs > 2 else 1
+    return whole_lanes(schema.outputs) if schema.outputs > 2 else 1
 
 
 @lean_inline_helper
@@ -90,8 +104,9 @@ def goal_of(target: Target, label: float) -> float:
     """A class's slot, or a number on the scale of the scores. The number counts toward that scale."""
     if target.is_class:
         return float(target.slot_of[int(label)])
-    goal = scaled(target.scaler, 0, label)
-    note(target.scaler, 0, label)
+    offsets = offsets_of(target.scaler, 0, where(lane_numbers() == 0.0, label, np.nan))
+    goal = in_lane(scaled(target.scaler, 0, offsets), 0)
+    note(target.scaler, 0, offsets)
     target.largest[0] = max(target.largest[0], abs(goal))
     return goal
 
@@ -104,15 +119,18 @@ def soften(scores: Floats, count: int, chances: Floats) -> None:
         chances[0] = 1.0 / (1.0 + odds)
         chances[1] = odds * chances[0]
         return
-    highest, total = scores[0], 0.0
-    for slot in range(count):
-        highest = max(highest, scores[slot])
-    for slot in range(count):
-        chances[slot] = math.exp(_bounded(scores[slot] - highest))
-        total += chances[slot]
-    share = 1.0 / total
-    for slot in range(count):
-        chances[slot] *= share
+    highs, sums = spread(scores[0]), spread(0.0)
+    for start in range(0, count, LANES):
+        highs = where(lane_numbers() < count - start, larger(load(scores, (start,)), highs), highs)
+    highest = largest(highs)
+    for start in range(0, count, LANES):
+        leads = load(scores, (start,)) - highest
+        odds = where(lane_numbers() < count - start, exp(larger(leads, -100.0)), 0.0)
+        store(chances, (start,), odds + 0.0 * leads)  # Keeps a NaN, so that divergence shows.
+        sums += odds
+    share = 1.0 / total(sums)
+    for start in range(0, count, LANES):
+        store(chances, (start,), load(chances, (start,)) * share)
 
 
 @lean_inline_helper
@@ -135,11 +153,14 @@ def vote(target: Target, scores: Floats, chances: Floats, votes: Floats, row: in
 @lean_inline_helper
 def smooth_slopes(target: Target, goal: float, scores: Floats, chances: Floats, slopes: Floats) -> None:
     """The derivative by each score of the log loss, or of half the squared error."""
-    if target.is_class:
-        for slot in range(score_count(target)):
-            slopes[slot] = chances[slot] - (slot == goal)
-    else:
+    if not target.is_class:
         slopes[0] = scores[0] - goal
+    elif score_count(target) == 1:
+        slopes[0] = chances[0] - (1.0 - goal)
+    else:
+        for start in range(0, score_count(target), LANES):
+            truth = where(lane_numbers() == goal - start, 1.0, 0.0)
+            store(slopes, (start,), load(chances, (start,)) - truth)
 
 
 @lean_inline_helper

@@ -1,25 +1,47 @@
-"""Products of a table's row with a vector."""
+"""Products of a table's row with a vector. They are fastest on whole lanes."""
 
 from workbench.arrays import Floats
-from workbench.compiled import lean_inline_helper, summing
+from workbench.compiled import lean_inline_helper
+from workbench.plugins.learners.trees.core.lanes import LANES, load, multiply_add, spread, store, total
 
 
-@summing
+@lean_inline_helper
 def dot(table: Floats, row: int, vector: Floats, count: int) -> float:
-    total = 0.0
-    for column in range(count):
-        total += table[row, column] * vector[column]
-    return total
+    sums, rest = spread(0.0), 0.0
+    for start in range(0, count & -LANES, LANES):
+        sums = multiply_add(load(table, (row, start)), load(vector, (start,)), sums)
+    for offset in range(count & (LANES - 1)):
+        rest += table[row, count - 1 - offset] * vector[count - 1 - offset]
+    return total(sums) + rest
 
 
 @lean_inline_helper
 def add_row(table: Floats, row: int, factor: float, vector: Floats, count: int) -> None:
     """Add a multiple of the row to the vector."""
-    for column in range(count):
-        vector[column] += factor * table[row, column]
+    for start in range(0, count & -LANES, LANES):
+        store(vector, (start,), load(table, (row, start)) * factor + load(vector, (start,)))
+    for offset in range(count & (LANES - 1)):
+        vector[count - 1 - offset] += factor * table[row, count - 1 - offset]
 
 
 @lean_inline_helper
 def add_to_row(table: Floats, row: int, factor: float, vector: Floats, count: int) -> None:
-    for column in range(count):
-        table[row, column] += factor * vector[column]
+    for start in range(0, count & -LANES, LANES):
+        store(table, (row, start), load(vector, (start,)) * factor + load(table, (row, start)))
+    for offset in range(count & (LANES - 1)):
+        table[row, count - 1 - offset] += factor * vector[count - 1 - offset]
+
+
+@lean_inline_helper
+def squared_length(vector: Floats) -> float:
+    """Of whole lanes."""
+    sums = spread(0.0)
+    for start in range(0, len(vector), LANES):
+        sums = multiply_add(load(vector, (start,)), load(vector, (start,)), sums)
+    return total(sums)
+
+
+@lean_inline_helper
+def rounded_up(count: int) -> int:
+    """To whole lanes, except that one number stays one."""
+    return 1 if count == 1 else (count + LANES - 1) & -LANES
