@@ -22,6 +22,7 @@ from workbench.tabular.numbers import Missing, NumberStyle
 from workbench.tabular.raw import CellError, Chunk, Chunks, RawTable, located, quoted
 from workbench.tabular.stream import ColumnSettings
 from workbench.tabular.tokens import ARFF, WEIGHT, Tokens, split
+from workbench.tabular.values import moments_of
 
 
 def read_arff(text: TextInput, settings: ColumnSettings, like: Schema | None = None) -> RawTable:
@@ -107,7 +108,7 @@ class _Parser:
             self.text.text(block)
 
     def _grid(self, tokens: Tokens, chunk: Chunk) -> np.ndarray:
-        """The token of each dense cell, by column and row. One past the last stands for an omitted cell."""
+        """The token of each dense cell, by column and row. An omitted cell has the one past the last."""
         width, count, columns = len(self.columns), len(tokens.columns), tokens.columns
         lengths = np.diff(tokens.starts)
         is_weight = columns == WEIGHT
@@ -166,7 +167,7 @@ class _Parser:
             codes = np.where(omitted, 0 if column.categories else -1, codes)
             if (undeclared := (codes < 0) & to_mask(texts.is_valid()) & ~omitted).any():
                 row = int(np.argmax(undeclared))
-                cause = f"{quoted(texts[row].as_py())} is not one of the declared values. Declare it, or fix the cell."
+                cause = f"{quoted(texts[row].as_py())} is not a declared value. Declare it, or fix the cell."
                 raise CellError(cause, row)
             return Words(self.values[index], codes, "nominal")
         words = words_of(texts, "text")
@@ -174,9 +175,7 @@ class _Parser:
         if column.type == "text":
             return words
         seconds = DateStyle(format=self.formats.get(index)).read(words, self.missing)
-        return np.round(np.where(omitted, 0, seconds) * 1e6).astype("timedelta64[us]") + np.datetime64(
-            0, "us"
-        )
+        return moments_of(np.where(omitted, 0, seconds))
 
 
 def finite_entries(

@@ -81,7 +81,7 @@ class TextInput:
                 )
 
     def fit_blocks(self, columns: int, sparse: bool = False) -> None:
-        """Give a wide table enough rows in a block, but not too many if its rows are short for their cells."""
+        """Give a wide table enough rows in a block, or few enough if short rows stand for many cells."""
         if sparse:
             self._most_lines = max(_MAX_BLOCK_CELLS // max(columns, 1), 1)
         else:

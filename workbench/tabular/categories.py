@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from workbench.arrays import Floats
 from workbench.schema import Column
-from workbench.tabular.cells import Words, number_label
+from workbench.tabular.cells import Words, label_of, number_label
 
 _UNSEEN = -1.0
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
@@ -72,6 +72,13 @@ class Categories:
                 table[index] = self._add(labels[index].as_py())
             codes = table.take(words.indices)
         return codes
+
+    def code(self, value: object) -> float:
+        """The code of one Python value, or NaN if it is missing."""
+        if (label := label_of(value)) is None:
+            return np.nan
+        code = self._find(label if label in self._codes else label.strip(), self.missing)
+        return self._add(label.strip()) if code == _UNSEEN else code
 
     def forget(self, count: int) -> None:
         """Go back to the first `count` labels, because the rows that brought the others were refused."""

@@ -101,7 +101,7 @@ def cells_of_objects(values: Sequence[Any]) -> Cells:
         return np.fromiter(values, object, len(values))
     if all(issubclass(kind, Real) and kind is not bool for kind in kinds):
         return np.array(values, np.float64)
-    return words_of(pa.array([_label(value) for value in values], pa.string()))
+    return words_of(pa.array([label_of(value) for value in values], pa.string()))
 
 
 def words_of(texts: pa.Array, declared: Literal["text"] | None = None) -> Words:
@@ -114,7 +114,7 @@ def as_words(cells: Cells) -> Words:
     if isinstance(cells, Words):
         return cells
     if cells.dtype.kind == "O":
-        return words_of(pa.array([_label(value) for value in cells], pa.string()))
+        return words_of(pa.array([label_of(value) for value in cells], pa.string()))
     if cells.dtype.kind != "M" and len(cells):
         low, high = cells.min().item(), cells.max().item()
         if high - low < _SMALL_RANGE and abs(low) < 2**53:
@@ -126,7 +126,7 @@ def as_words(cells: Cells) -> Words:
     distinct, found = np.unique(cells[present], return_inverse=True)
     indices = np.full(len(cells), -1)
     indices[present] = found
-    return Words(strings([str(_label(value)) for value in distinct.tolist()]), indices)
+    return Words(strings([str(label_of(value)) for value in distinct.tolist()]), indices)
 
 
 def join_words(parts: Sequence[Words]) -> Words:
@@ -142,7 +142,7 @@ def number_label(number: float) -> str:
     return str(int(number)) if abs(number) < 1e16 and number == int(number) else repr(number)
 
 
-def _label(value: Any) -> str | None:
+def label_of(value: Any) -> str | None:
     if value is None or value != value:
         return None
     if isinstance(value, float):

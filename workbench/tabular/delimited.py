@@ -237,8 +237,9 @@ class _Parser:
                     if len(cells) > width
                     else "Complete it"
                 )
+                row = quoted(self.separator.join(cells))
                 raise WorkbenchError(
-                    f"{self.text.name}, line {block.line + line}: the row {quoted(self.separator.join(cells))} "
+                    f"{self.text.name}, line {block.line + line}: the row {row} "
                     f"has {len(cells)} cell{'s' * (len(cells) > 1)}, but the table has {width} columns. "
                     f"{advice}, or remove the row."
                 )

@@ -151,7 +151,7 @@ class Encoder:
 def _read(reader: ColumnReader, chunk: Chunk) -> NDArray[Any]:
     if reader.name not in chunk.columns:
         # Records leave out the keys that they have no value for.
-        chunk = Chunk({reader.name: np.full(chunk.rows, np.nan)}, chunk.rows)
+        chunk = chunk.with_columns([reader.name])
     try:
         return reader.read(chunk)
     except CellError as error:

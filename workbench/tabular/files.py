@@ -6,11 +6,13 @@ import bz2
 import gzip
 import lzma
 import re
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,7 +21,7 @@ import pyarrow as pa
 from workbench.errors import WorkbenchError
 from workbench.schema import Schema
 from workbench.tabular.blocks import TextInput
-from workbench.tabular.raw import Chunks, RawTable
+from workbench.tabular.raw import Chunks, RawTable, started
 from workbench.tabular.stream import FileSettings, Format
 
 FORMATS: dict[str, Format] = {
@@ -34,7 +36,8 @@ _OPENINGS: dict[Format, bytes] = {
     "xlsx": rb"PK\x03\x04",
     "arff": rb"(?i)(\s*%.*)*+\s*@(relation|attribute)",
     "jsonl": rb'\s*\[?\s*\{\s*"',
-    "libsvm": rb"(\s*#.*)*+(\s*[^\s:]+[ \t]*[\r\n])*+\s*[^\s:]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*([\r\n#]|$)",
+    "libsvm": rb"(\s*#.*)*+(\s*[^\s:]+[ \t]*[\r\n])*+"
+    rb"\s*[-+.,\deE]+([ \t]+(qid|\d+):[-+.\deE]+)+\s*([\r\n#]|$)",
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, OSError)
 
@@ -50,6 +53,7 @@ class OpenFile:
         self.suffix = (path.with_suffix("") if self.packed else path).suffix.lower()
         self.bytes: IO[bytes] = stack.enter_context(self._unpacked(stack)) if self.packed else self._raw
         self._peeked = b""
+        self._stack = stack
 
     def _unpacked(self, stack: ExitStack) -> Any:
         match self.path.suffix.lower():
@@ -91,34 +95,79 @@ class OpenFile:
     def text(self, encoding: str) -> TextInput:
         return TextInput(self.name, self.read, encoding, self._share)
 
+    def seekable(self) -> IO[bytes]:
+        """For formats that are read from their end."""
+        if not self.packed and self._raw.seekable():
+            self._raw.seek(0)
+            return self._raw
+        copy = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        copy.writelines(iter(partial(self.read, 2**20), b""))
+        copy.seek(0)
+        return copy
+
     def _share(self) -> float | None:
         return self._raw.tell() / self._size if self._size and self._raw.seekable() else None
 
 
-def read_file(path: Path, settings: FileSettings, like: Schema | None = None) -> RawTable:
+def read_file(path: Path, settings: FileSettings, like: Schema | None, indices: range | None) -> RawTable:
+    """`indices` are those of `libsvm_indices`."""
     with ExitStack() as stack, _reporting_damage(path):
-        table = _read(OpenFile(path, stack), settings, like, stack)
-        chunks = _closing(table.chunks, stack.pop_all(), path)
-        next(chunks)
-        return replace(table, chunks=chunks)
+        table = _read(OpenFile(path, stack), settings, like, indices)
+        return replace(table, chunks=started(_guarded(table.chunks, path), stack.pop_all(), table.chunks))
 
 
-def _read(file: OpenFile, settings: FileSettings, like: Schema | None, stack: ExitStack) -> RawTable:
+def libsvm_indices(parts: list[Path], settings: FileSettings, like: Schema | None) -> range | None:
+    """The feature indices that the parts use between them, if they are LibSVM files."""
+    if not parts[0].is_file():
+        return None  # A pipe can be read only once.
+    with ExitStack() as stack, _reporting_damage(parts[0]):
+        if (settings.format or OpenFile(parts[0], stack).format()) != "libsvm":
+            return None
+    from workbench.tabular.libsvm import find_indices, indices_like
+
+    if like:
+        return indices_like(like)
+    spans = []
+    for path in parts:
+        with ExitStack() as stack, _reporting_damage(path):
+            spans.append(find_indices(OpenFile(path, stack).text(settings.encoding)))
+    return range(min(span.start for span in spans), max(span.stop for span in spans))
+
+
+def _read(file: OpenFile, settings: FileSettings, like: Schema | None, indices: range | None) -> RawTable:
     # Each reader is imported when it is needed, since some bring in numba or openpyxl.
     match settings.format or file.format():
         case "arff":
             from workbench.tabular.arff import read_arff
 
             return read_arff(file.text(settings.encoding), settings, like)
+        case "jsonl":
+            from workbench.tabular.json_lines import read_json_lines
+
+            return read_json_lines(file.text(settings.encoding))
+        case "libsvm":
+            from workbench.tabular.libsvm import read_libsvm
+
+            if indices is None:
+                raise WorkbenchError(
+                    f"{file.name} is LibSVM text, which needs a file of its own to read twice."
+                )
+            return read_libsvm(file.text(settings.encoding), indices)
+        case "parquet":
+            from workbench.tabular.parquet import read_parquet
+
+            return read_parquet(file.name, file.seekable(), settings)
+        case "xlsx":
+            from workbench.tabular.excel import read_excel
+
+            return read_excel(file.name, file.seekable(), settings)
     from workbench.tabular.delimited import read_delimited
 
     return read_delimited(file.text(settings.encoding), settings)
 
 
-def _closing(chunks: Chunks, stack: ExitStack, path: Path) -> Chunks:
-    with stack, _reporting_damage(path):
-        # A generator that has not started ignores being closed, so the caller takes this at once.
-        yield None  # type: ignore[misc]
+def _guarded(chunks: Chunks, path: Path) -> Chunks:
+    with _reporting_damage(path):
         yield from chunks
 
 

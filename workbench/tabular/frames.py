@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from workbench.batch import Batch
+from workbench.batch import Batch, Sparse
 from workbench.schema import Schema
 from workbench.tabular.cells import Cells, Words, as_words, cells_of, cells_of_objects
 from workbench.tabular.encoder import Encoder
-from workbench.tabular.raw import Chunk, Chunks, RawTable, distinct_names
+from workbench.tabular.limits import MAX_DENSE_COLUMNS
+from workbench.tabular.raw import Chunk, Chunks, RawTable, distinct_names, row_places
 
 _CHUNK_CELLS = 2**20
 _CHUNK_ROWS = 65_536
@@ -20,6 +22,24 @@ _CHUNK_ROWS = 65_536
 
 def read_frame(frame: pd.DataFrame, name: str = "The table") -> RawTable:
     return RawTable(name, _chunks(frame, name), rows=len(frame), cheap=True)
+
+
+def read_matrix(matrix: Any, names: Sequence[str], target: pd.Series, name: str) -> RawTable:
+    """A SciPy sparse matrix of features. It stays sparse only if it is wide."""
+    rows, wide = matrix.tocsr(), matrix.shape[1] > MAX_DENSE_COLUMNS
+    rows.sort_indices()
+    entries, labels = Sparse.of(rows.indptr, rows.indices, rows.data), _whole_column(target)
+
+    def chunks() -> Chunks:
+        step = _CHUNK_ROWS if wide else _CHUNK_CELLS // MAX_DENSE_COLUMNS
+        for start in range(0, max(len(target), 1), step):
+            stop = min(start + step, len(target))
+            columns = {} if wide else dict(zip(names, rows[start:stop].toarray().T, strict=True))
+            columns[str(target.name)] = labels[start:stop]
+            sparse = entries._replace(starts=entries.starts[start : stop + 1]) if wide else None
+            yield Chunk(columns, stop - start, row_places(name, start), sparse=sparse)
+
+    return RawTable(name, chunks(), sparse_width=matrix.shape[1] * wide, rows=len(target))
 
 
 def encode_frame(frame: pd.DataFrame, schema: Schema) -> Batch:
@@ -41,9 +61,7 @@ def _chunks(frame: pd.DataFrame, name: str) -> Chunks:
             cells_of(piece) if isinstance(piece, pa.Array | pa.ChunkedArray) else piece for piece in pieces
         ]
         yield Chunk(
-            dict(zip(names, cells, strict=True)),
-            min(step, len(frame) - start),
-            lambda row, start=start: f"{name}, row {start + row + 1}",  # type: ignore[misc]
+            dict(zip(names, cells, strict=True)), min(step, len(frame) - start), row_places(name, start)
         )
 
 

@@ -175,7 +175,8 @@ def _numbers_are_names(
             return True
         if steps[0] == 1 and float(first[places[0]]) in (0, 1) and not alike:
             raise WorkbenchError(
-                f"the first row, {quoted(', '.join(first))}, could be names or data. Set header to true or false."
+                f"the first row, {quoted(', '.join(first))}, could be names or data. "
+                "Set header to true or false."
             )
     if len(body) >= 5 and out_of_style >= max(len(places) - 1, 1):
         return named or (ordered and (len(places) > 2 or first[places[0]] == "0") and out_of_range > 0)

@@ -4,6 +4,7 @@ MAX_COLUMNS = 50_000
 MAX_SPARSE_COLUMNS = 2**24
 MAX_CATEGORIES = 100_000
 MAX_LINE_BYTES = 16 * 2**20
+MAX_NESTING = 50
 
 MAX_WHOLE_CLASSES = 100
 """A target with more whole numbers than this is a quantity."""

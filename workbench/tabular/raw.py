@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from workbench.arrays import Floats
@@ -16,6 +18,8 @@ from workbench.tabular.cells import Cells, Words, as_words, cells_of
 
 class CellError(WorkbenchError):
     """A cell that cannot be read. `row` counts from 0 in its chunk."""
+
+    has_place = False
 
     def __init__(self, message: str, row: int = 0) -> None:
         super().__init__(message)
@@ -42,6 +46,8 @@ class Chunk:
     """Where a row is, for messages: 'elec.csv, line 12'."""
     spelling: Callable[[str], Words] | None = None
     """A column as it was written, if the reader has made numbers of it."""
+    other_places: Mapping[str, Callable[[int], str]] = field(default_factory=dict)
+    """The same for columns that come from elsewhere."""
     sparse: Sparse | None = None
     weight: Floats | None = None
     share: float | None = None
@@ -60,6 +66,11 @@ class Chunk:
         cells = self.columns[name]
         return self.spelling(name) if self.spelling and not isinstance(cells, Words) else as_words(cells)
 
+    def with_columns(self, names: Sequence[str]) -> Chunk:
+        """Just these columns. One that the chunk lacks is missing in every row."""
+        absent = np.full(self.rows, np.nan)
+        return replace(self, columns={name: self.columns.get(name, absent) for name in names})
+
     def slice(self, start: int, stop: int) -> Chunk:
         stop, spelling = min(stop, self.rows), self.spelling
         if (start, stop) == (0, self.rows):
@@ -68,14 +79,39 @@ class Chunk:
             self,
             columns={name: cells[start:stop] for name, cells in self.columns.items()},
             rows=stop - start,
-            place=lambda row: self.place(start + row),
+            place=_shifted(self.place, start),
+            other_places={name: _shifted(place, start) for name, place in self.other_places.items()},
             spelling=spelling and (lambda name: spelling(name)[start:stop]),
             sparse=self.sparse and self.sparse._replace(starts=self.sparse.starts[start : stop + 1]),
             weight=None if self.weight is None else self.weight[start:stop],
         )
 
 
+def _shifted(place: Callable[[int], str], start: int) -> Callable[[int], str]:
+    return lambda row: place(start + row)
+
+
+def row_places(name: str, start: int, unit: str = "row") -> Callable[[int], str]:
+    """For a chunk that comes after `start` rows."""
+    return lambda row: f"{name}, {unit} {start + row + 1}"
+
+
 Chunks = Generator[Chunk, None, None]
+
+
+def started(chunks: Chunks, *resources: Chunks | ExitStack) -> Chunks:
+    """Chunks that close the resources with themselves, which an unstarted generator would not."""
+
+    def closing_after() -> Generator[Any, None, None]:
+        with ExitStack() as stack:
+            for resource in resources:
+                stack.callback(resource.close)
+            yield None
+            yield from chunks
+
+    generator = closing_after()
+    next(generator)
+    return generator
 
 
 @dataclass(eq=False)
@@ -92,6 +128,8 @@ class RawTable:
     """Whether the format has its own way to say that numbers are classes."""
     sparse_width: int = 0
     rows: int | None = None
+    has_records: bool = False
+    """Whether each row names its own columns, so that chunks may differ in them."""
     cheap: bool = False
     """Whether a second pass costs next to nothing."""
     live: bool = False
@@ -119,4 +157,7 @@ def distinct_names(names: Sequence[object]) -> list[str]:
 
 def located(error: CellError, chunk: Chunk, name: str) -> CellError:
     """An error that gave only the cause, with its place put before it."""
-    return type(error)(f"{chunk.place(error.row)}, column {quoted(name)}: {error}", error.row)
+    place = chunk.other_places.get(name, chunk.place)(error.row)
+    placed = type(error)(f"{place}, column {quoted(name)}: {error}", error.row)
+    placed.has_place = True
+    return placed

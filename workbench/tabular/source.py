@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
 from workbench.schema import Schema
 from workbench.stream import Source
-from workbench.tabular.cells import Words
+from workbench.tabular.cells import Cells, Words, as_words
 from workbench.tabular.encoder import Encoder
 from workbench.tabular.limits import head_rows
-from workbench.tabular.raw import Chunk, RawTable
+from workbench.tabular.raw import CellError, Chunk, RawTable, located, quoted
 from workbench.tabular.stream import ColumnSettings
 
 _MAX_HEAD_BYTES = 64 * 2**20
@@ -40,6 +42,7 @@ class TableSource(Source):
             head = self._read_head()
             self.names = list(head[0].columns)
             """All the table's columns in order, the ignored ones too."""
+            self._known = None if like or not table.has_records else {*self.names, *settings.ignore}
             self._encoder = self._decide(head, settings, like, labelled)
         except BaseException:
             table.chunks.close()
@@ -70,7 +73,18 @@ class TableSource(Source):
                 break
         else:
             self._ended = True
-        return [chunk for chunk in head if chunk.rows] or head[-1:]
+        if not head:
+            raise WorkbenchError(f"{self._table.name} is empty.")
+        head = [chunk for chunk in head if chunk.rows] or head[-1:]
+        if not self._table.has_records:
+            return head
+        # Keys that the first row lacks go before its last one, which is the default target.
+        first = list(head[0].columns)
+        last = next((name for name in reversed(first) if _first_filled(head[0].columns[name]) == 0), None)
+        names = sorted(
+            dict.fromkeys(name for chunk in head for name in chunk.columns), key=lambda name: name == last
+        )
+        return [chunk.with_columns(names) for chunk in head]
 
     def _decide(
         self, head: list[Chunk], settings: ColumnSettings, like: Schema | None, labelled: bool
@@ -78,6 +92,10 @@ class TableSource(Source):
         table = self._table
         try:
             if like is None:
+                if table.has_records:
+                    # A key that is to be ignored may be one that comes late.
+                    late = [] if self._ended else settings.ignore
+                    head = [chunk.with_columns([*late, *chunk.columns]) for chunk in head]
                 if table.target and not settings.target:
                     settings = settings.model_copy(update={"target": table.target})
                 later = None if table.declares_classes else self._later
@@ -91,18 +109,17 @@ class TableSource(Source):
                 )
             return Encoder.matching(like, head, settings)
         except WorkbenchError as error:
-            # One that has its place starts with the table's name or that of a part.
-            if ", column " in str(error).partition(": ")[0]:
+            if isinstance(error, CellError) and error.has_place:
                 raise
             raise type(error)(f"{table.name}: {error}") from None
 
     def _later(self, name: str, doubtful: bool) -> Iterator[Chunk]:
         if self._ended or self._table.live:
             return
-        yield self._waiting[-1]
+        yield self._waiting[-1].with_columns([name])
         if self._reopen and (doubtful or self._table.cheap):
             with self._reopen() as table:
-                yield from table.chunks
+                yield from (chunk for chunk in table.chunks if name in chunk.columns)
 
     def _batches(self) -> Iterator[Batch]:
         rows = 0
@@ -111,11 +128,26 @@ class TableSource(Source):
             if not self._waiting:
                 self._estimate_length(rows, chunk)
             if chunk.rows or self._table.live:
-                yield self._encoder.encode(chunk)
+                yield self._encoder.encode(self._without_news(chunk))
         self.length = rows
+
+    def _without_news(self, chunk: Chunk) -> Chunk:
+        """A column cannot join a stream that has begun, and may not be lost unsaid."""
+        for name in sorted(chunk.columns.keys() - self._known) if self._known else ():
+            if (row := _first_filled(chunk.columns[name])) is not None:
+                cause = (
+                    f"this key is in none of the first rows. Add it to the first, or ignore {quoted(name)}."
+                )
+                raise located(CellError(cause, row), chunk, name)
+        return chunk
 
     def _estimate_length(self, rows: int, latest: Chunk) -> None:
         if self._ended:
             self.length = self.length or rows
         elif latest.share and self._table.rows is None:
             self.length = round(rows / latest.share)
+
+
+def _first_filled(cells: Cells) -> int | None:
+    filled = np.flatnonzero(as_words(cells).indices >= 0)
+    return int(filled[0]) if len(filled) else None

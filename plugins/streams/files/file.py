@@ -20,9 +20,11 @@ class File(TabularStream, FileSettings, _Path):
     """A second file with the target, a row for each of the first's."""
 
     def open(self, like: Schema | None = None) -> "RawTable":
-        from workbench.tabular.files import read_file
+        from workbench.tabular.labels import with_labels
+        from workbench.tabular.parts import read_parts
 
-        return read_file(self.path, self, like)
+        table = read_parts(self.path, self, like)
+        return with_labels(table, self.labels, self) if self.labels else table
 
     def label(self, readable: bool = False) -> str:
         return self.path.name or str(self.path)

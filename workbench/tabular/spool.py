@@ -1,0 +1,80 @@
+"""Batches set aside on disk, in a temporary file that vanishes with its process."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.batch import Batch, Sparse
+from workbench.errors import WorkbenchError
+from workbench.schema import Schema
+
+_IN_MEMORY_BYTES = 2**20
+
+
+class Spool:
+    def __init__(self) -> None:
+        self.rows = 0
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._batches = 0
+
+    def add(self, batch: Batch) -> None:
+        if not len(batch):
+            return
+        arrays = [batch.x, batch.y, batch.weight, batch.flags, batch.position]
+        if batch.sparse:
+            starts, columns, values = batch.sparse
+            arrays += [starts - starts[0], columns[starts[0] : starts[-1]], values[starts[0] : starts[-1]]]
+        for column in batch.schema.extras:
+            cells = batch.extras[column.name]
+            is_text = column.type == "text"
+            arrays.append(
+                np.frombuffer(json.dumps(cells.tolist()).encode(), np.uint8)
+                if is_text
+                else cells.astype(float)
+            )
+        try:
+            for array in arrays:
+                self._file.write(array.nbytes.to_bytes(8, "little"))
+                self._file.write(array.ravel().view(np.uint8).data)
+        except OSError as error:
+            raise WorkbenchError(
+                f"Cannot set rows aside in {tempfile.gettempdir()}: {error.strerror}. "
+                "Make room there, or point TMPDIR to a larger disk."
+            ) from error
+        self.rows += len(batch)
+        self._batches += 1
+
+    def batches(self, schema: Schema) -> Iterator[Batch]:
+        """All that was added, under a schema that covers it. Add nothing after this."""
+        self._file.seek(0)
+        for _ in range(self._batches):
+            x, y, weight, flags, position = map(self._read, (float, float, float, np.uint8, np.int64))
+            sparse = Sparse(*map(self._read, (np.int64, np.int32, float))) if schema.sparse_width else None
+            extras = {
+                column.name: np.array(json.loads(self._read(np.uint8).tobytes()), object)
+                if column.type == "text"
+                else self._read(float)
+                for column in schema.extras
+            }
+            x = x.reshape(len(y), len(schema.features))
+            yield Batch(schema, x, y, weight, flags, position, position, sparse, extras)
+
+    def _read(self, dtype: type) -> NDArray[Any]:
+        data = np.empty(int.from_bytes(self._file.read(8), "little"), np.uint8)
+        self._file.readinto(data.data)
+        return data.view(dtype)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

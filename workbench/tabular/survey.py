@@ -1,0 +1,231 @@
+"""What a stream holds, from one pass in flat memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from time import monotonic
+from typing import Any, Literal
+
+import numpy as np
+
+from workbench.batch import Batch
+from workbench.experiment import GENERATED_INSTANCES
+from workbench.schema import Column, ColumnType, Schema, Task
+from workbench.stream import Source, Stream
+from workbench.tabular.notices import gives_target_away, is_identifier, near_duplicates
+from workbench.tabular.raw import TargetError, quoted
+from workbench.tabular.stream import NO_TARGET, TabularStream
+from workbench.tabular.summaries import CategorySummary, NumberSummary, Quantiles, TextSummary
+from workbench.tabular.values import cell_texts, columns_of
+
+PREVIEW_ROWS = 100
+_PREVIEW_CELLS = 50_000
+_JUDGED_CELLS = 2_000_000
+_MEDIAN_CELLS = 4_000_000
+_REPORT_SECONDS = 0.25
+
+Role = Literal["feature", "target", "time", "extra"]
+
+
+@dataclass(frozen=True)
+class ColumnSurvey:
+    """Statistics of dates are in seconds since 1970. What does not apply is None."""
+
+    name: str
+    type: ColumnType
+    role: Role
+    missing: int
+    minimum: float | None = None
+    maximum: float | None = None
+    mean: float | None = None
+    variance: float | None = None
+    """Divided by n."""
+    median: float | None = None
+    median_is_exact: bool | None = None
+    categories: dict[str, int] | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: int
+    expected_rows: int | None
+    complete: bool
+    """Whether these are all of the stream's rows."""
+    target: str | None
+    task: Task | None
+    classes: dict[str, int] | None
+    columns: list[ColumnSurvey]
+    """In the table's own order."""
+    left_out: list[str]
+    """The names of ignored columns, and of the weights."""
+    sparse_columns: int
+    sparse_entries: int
+    notices: list[str]
+    """Those of the columns too."""
+    first_rows: list[tuple[str, ...]]
+    """Cells as they were understood, in the order of `columns`. A missing one is empty."""
+
+    def to_data(self) -> dict[str, Any]:
+        """Plain data for JSON."""
+        data = asdict(self)
+        del data["first_rows"], data["expected_rows"]
+        for column in data["columns"]:
+            column |= {
+                key: None
+                for key, value in column.items()
+                if isinstance(value, float) and not np.isfinite(value)
+            }
+            column |= {"min": column["minimum"], "max": column["maximum"]}
+        return data
+
+
+def survey(
+    stream: Stream,
+    *,
+    limit: int | None = None,
+    seed: int = 1,
+    progress: Callable[[Survey], None] | None = None,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Survey:
+    """Survey a stream, up to `limit` rows; by default all of a file, or 100,000 of an endless stream.
+
+    `progress` gets the survey so far, first soon and then a few times a second. When `cancelled`
+    says so, that is what is returned. A table whose default target is of no use is surveyed without one.
+    """
+    try:
+        with stream.start(seed) as source:
+            limit = limit or (GENERATED_INSTANCES if source.endless or stream.live else None)
+            return _Surveyor(source, limit, []).run(progress, cancelled)
+    except TargetError as error:
+        if not isinstance(stream, TabularStream) or stream.target or stream.live:
+            raise
+        with stream.start_unlabelled() as source:
+            return _Surveyor(source, limit, [str(error)]).run(progress, cancelled)
+
+
+class _Surveyor:
+    def __init__(self, source: Source, limit: int | None, notices: list[str]) -> None:
+        self.source, self.limit, self.notices = source, limit, notices
+        self.rows = self.sparse_entries = 0
+        self.head: list[Batch] = []
+        self.columns = _columns(source.schema)
+        width = max(len(self.columns), 1)
+        self.judged_rows = min(max(_JUDGED_CELLS // width, 100), 20_000)
+        self.preview_rows = min(max(_PREVIEW_CELLS // width, 5), PREVIEW_ROWS)
+        capacity = min(max(_MEDIAN_CELLS // width, 256), 2**17)
+        self.summaries = [
+            CategorySummary()
+            if type == "nominal"
+            else TextSummary()
+            if type == "text"
+            else NumberSummary(Quantiles(capacity))
+            for type in (column.type for column, _ in self.columns)
+        ]
+        self._judged: tuple[int, list[list[str]], list[list[str]]] = (-1, [], [])
+
+    def run(self, progress: Callable[[Survey], None] | None, cancelled: Callable[[], bool]) -> Survey:
+        due = 0.0
+        for batch in self.source.batches(self.limit):
+            self._add(batch)
+            if cancelled():
+                return self._survey(False)
+            if progress and len(batch) and monotonic() >= due:
+                started = monotonic()
+                progress(self._survey(False))
+                due = monotonic() + max(_REPORT_SECONDS, 4 * (monotonic() - started))
+        return self._survey(self.rows != self.limit)
+
+    def _add(self, batch: Batch) -> None:
+        if self.rows < self.judged_rows and len(batch):
+            self.head.append(batch.take(np.arange(min(len(batch), self.judged_rows - self.rows))))
+        self.rows += len(batch)
+        if batch.sparse:
+            self.sparse_entries += int(batch.sparse.starts[-1] - batch.sparse.starts[0])
+        with np.errstate(over="ignore", invalid="ignore"):
+            for summary, cells in zip(self.summaries, columns_of(batch), strict=False):
+                summary.add(cells)
+
+    def _survey(self, complete: bool) -> Survey:
+        schema = self.source.schema
+        self.columns = _columns(schema)
+        notices, texts = self._judge_head()
+        found = [self._column(index, notices[index]) for index in range(len(self.columns))]
+        names: list[str] = getattr(self.source, "names", [])
+        places = {name: place for place, name in enumerate(names)}
+        order = sorted(range(len(found)), key=lambda index: places.get(found[index].name, len(places)))
+        columns, labelled = [found[index] for index in order], schema.target != NO_TARGET
+        shown = {column.name for column in columns}
+        lengths = [length for length in (self.limit, self.source.length) if length is not None]
+        return Survey(
+            rows=self.rows,
+            expected_rows=self.rows if complete else max(min(lengths), self.rows) if lengths else None,
+            complete=complete,
+            target=schema.target.name if labelled else None,
+            task=schema.task if labelled else None,
+            classes=found[-1].categories if labelled else None,
+            columns=columns,
+            left_out=[name for name in names if name not in shown],
+            sparse_columns=schema.sparse_width,
+            sparse_entries=self.sparse_entries,
+            notices=[
+                *self.notices,
+                *getattr(self.source, "notes", ()),
+                *(notice for column in columns for notice in column.notices),
+            ],
+            first_rows=list(zip(*(texts[index] for index in order), strict=True)),
+        )
+
+    def _column(self, index: int, notices: list[str]) -> ColumnSurvey:
+        (column, role), summary = self.columns[index], self.summaries[index]
+        facts: dict[str, Any] = {}
+        if isinstance(summary, CategorySummary):
+            counts = summary.counts.tolist() + [0] * len(column.categories)
+            facts["categories"] = dict(zip(column.categories, counts, strict=False))
+            notices = notices + ([notice] if (notice := near_duplicates(column)) else [])
+        elif isinstance(summary, NumberSummary) and summary.count:
+            facts = {
+                "minimum": float(summary.minimum),
+                "maximum": float(summary.maximum),
+                "mean": float(summary.mean),
+                "variance": float(summary.squares / summary.count),
+                "median": summary.quantiles.median(),
+                "median_is_exact": summary.quantiles.exact,
+            }
+        if self.rows and not summary.count:
+            notices = [*notices, f"{quoted(column.name)} has no values."]
+        return ColumnSurvey(
+            column.name, column.type, role, self.rows - summary.count, notices=notices, **facts
+        )
+
+    def _judge_head(self) -> tuple[list[list[str]], list[list[str]]]:
+        """Each column's notices and first cells."""
+        rows = min(self.rows, self.judged_rows)
+        if not rows:
+            return [[] for _ in self.columns], [[] for _ in self.columns]
+        if self._judged[0] != rows:
+            head = Batch.join(self.head)
+            pairs = list(zip(self.columns, columns_of(head), strict=False))
+            with np.errstate(all="ignore"):
+                notices = [list(_notices(column, role, cells, head)) for (column, role), cells in pairs]
+            texts = [cell_texts(column, cells[: self.preview_rows]) for (column, _), cells in pairs]
+            self._judged = rows, notices, texts
+        return self._judged[1:]
+
+
+def _columns(schema: Schema) -> list[tuple[Column, Role]]:
+    """In the order of `columns_of`."""
+    columns: list[tuple[Column, Role]] = [(column, "feature") for column in schema.features]
+    columns += [(column, "time" if column.name == schema.time else "extra") for column in schema.extras]
+    return columns if schema.target == NO_TARGET else [*columns, (schema.target, "target")]
+
+
+def _notices(column: Column, role: Role, cells: np.ndarray, head: Batch) -> Iterator[str]:
+    if role in ("feature", "extra") and is_identifier(column, cells):
+        yield f"{quoted(column.name)} looks like an identifier, which teaches a learner nothing. Ignore it."
+    elif role == "feature" and gives_target_away(column, cells, head.schema.target, head.y):
+        yield (
+            f"{quoted(column.name)} gives the target away: it tells {quoted(head.schema.target.name)} in "
+            "nearly every row. Ignore it, unless it is really known before the label."
+        )
