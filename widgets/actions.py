@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QPushButton, QToolButton
 
 from workbench.widgets.controls import tip
 from workbench.widgets.icons import set_icon
@@ -32,14 +32,33 @@ def action(
     return made
 
 
-def action_button(command: QAction, text: str = "", look: str = "flat") -> QToolButton:
+def action_button(command: QAction, text: str = "") -> QToolButton:
     """A button that shows the command's icon, and some text if given."""
     made = QToolButton()
     made.setAccessibleName(command.iconText())
-    made.setProperty("look", look)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if text:
         command.setIconText(text)
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     made.setDefaultAction(command)
     return made
+
+
+class PrimaryButton(QPushButton):
+    """The main button of a bar. Unlike a tool button, it centres its icon and text."""
+
+    def __init__(self, command: QAction) -> None:
+        super().__init__()
+        self.command = command
+        self.setProperty("look", "primary")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(command.trigger)
+        command.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.setText(self.command.iconText())
+        self.setAccessibleName(self.command.iconText())
+        self.setIcon(self.command.icon())
+        self.setToolTip(self.command.toolTip())
+        self.setEnabled(self.command.isEnabled())

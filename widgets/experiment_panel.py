@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 
 from workbench.experiment import Experiment
-from workbench.widgets.controls import column, frame, label, restyle, rule
+from workbench.widgets.controls import column, frame, restyle, rule
 from workbench.widgets.forms.collections import LearnerList
 from workbench.widgets.forms.form import Form
 from workbench.widgets.forms.nested import PluginEditor
@@ -96,7 +96,6 @@ class ExperimentPanel(QScrollArea):
                 editor.picker.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24)
         for name in ("learners", "evaluator", "instances"):
             editors[name].body.insertLayout(0, column(rule(), margins=(0, 4, 0, 3)))
-        editors["instances"].body.insertWidget(1, label("Run", "heading"))
         cast(TextEditor, editors["instances"]).box.setPlaceholderText("automatic")
 
     def _note_edit(self) -> None:

@@ -63,14 +63,14 @@ class ExperimentView(QSplitter):
         self.dock.setVisible(shown)
 
     def _lay_out(self) -> None:
-        self.upper.tabs.setMinimumHeight(self.fontMetrics().height() + 24)
-        self.intro = frame(column(self.heading, self.notes, margins=(17, 9, 14, 0), spacing=2))
+        self.upper.bar.addStrut(self.plot.controls.sizeHint().height() + 8)
+        self.intro = frame(column(self.heading, self.notes, margins=(17, 9, 14, 0), spacing=3))
         self.messages = column(self.notice, margins=(10, 0, 10, 0))
-        middle = frame(column(self.intro, self.messages, self.upper, spacing=4), "surface")
+        middle = frame(column(self.intro, self.messages, self.upper, spacing=2), "surface")
         middle.layout().setStretch(2, 1)  # type: ignore[union-attr]
         self._beside_inspector = _split(QSplitter(), middle, self.dock, sizes=(660, 380), growing=0)
         self._above_tables = QSplitter(Qt.Orientation.Vertical)
-        _split(self._above_tables, self._beside_inspector, self.lower, sizes=(480, 172), growing=0)
+        _split(self._above_tables, self._beside_inspector, self.lower, sizes=(490, 162), growing=0)
         _split(
             self,
             self.panel,

@@ -148,7 +148,7 @@ class MainWindow(QMainWindow):
             self.view.alert(problem)
         if layout.value("inspecting", False, bool):
             self.menus.inspect.trigger()
-        self.controls.run_button.setFocus()
+        self.view.plot.chart.setFocus()
 
     def _note_draft(self) -> None:
         draft = self.view.panel.draft

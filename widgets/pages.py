@@ -1,5 +1,6 @@
 """Tabs whose pages each bring their own controls to the tab bar."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from workbench.widgets.controls import column, row, rule
@@ -16,6 +17,7 @@ class Pages(QFrame):
             self.tabs.addTab(title)
             self.stack.addWidget(page)
         self.bar = row(self.tabs, None, *filter(None, self._controls), margins=(6, 0, 10, 0))
+        self.bar.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(column(self.bar, rule(), self.stack, spacing=0))
         self.tabs.currentChanged.connect(self._bring_up)
         self._bring_up(0)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QSlider
 
 from workbench.experiment import Experiment
-from workbench.widgets.actions import action, action_button
+from workbench.widgets.actions import PrimaryButton, action, action_button
 from workbench.widgets.controls import label, row, tip
 from workbench.widgets.experiment_panel import ExperimentPanel
 from workbench.widgets.icons import set_icon
@@ -38,8 +38,8 @@ class RunControls(QFrame):
         self.pace.setFixedWidth(96)
         self.pace_name = label()
         self.pace_name.setFixedWidth(self.fontMetrics().horizontalAdvance("5 min") + 14)
-        self.run_button = action_button(self.run, "Run", "primary")
-        self.run_button.setFixedWidth(self.fontMetrics().horizontalAdvance("Resume") + 60)
+        self.run_button = PrimaryButton(self.run)
+        self.run_button.setFixedWidth(self.fontMetrics().horizontalAdvance("Resume") + 52)
         self.setLayout(
             row(
                 self.run_button,

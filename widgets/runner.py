@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -65,7 +66,7 @@ class Runner(QObject):
 
         if not self._worker and not self._warming:
             preparation = Preparation(experiment)
-            self._warming = preparation, in_thread(preparation.run)
+            self._warming = preparation, in_thread(partial(_warm_up, preparation))
 
     def start(self, experiment: Experiment, first_step: int | Literal["stride"] | None = None) -> None:
         from workbench.widgets.worker import Worker
@@ -179,3 +180,12 @@ class Runner(QObject):
         if state != self.state:
             self.state = state
             self.state_changed.emit()
+
+
+def _warm_up(preparation: Preparation) -> None:
+    """Fill the cache, and then load from it what every run needs, which takes most of a second."""
+    from workbench.engine import run
+
+    preparation.run()
+    if not preparation.needed:
+        run(Experiment.from_data({"stream": "SEA", "learners": ["NoChange"], "instances": 10}))

@@ -96,6 +96,7 @@ class TextTable(QTableWidget):
 
     def _set_headings(self, headings: list[Heading]) -> None:
         self.headings, self.cells = headings, []
+        self._widths = [max(map(self._width_of, heading.text.split("\n"))) for heading in headings]
         self.clearContents()
         self.setColumnCount(len(headings))
         for column, heading in enumerate(headings):
@@ -103,7 +104,6 @@ class TextTable(QTableWidget):
             item.setToolTip(tip(heading.help))
             item.setTextAlignment(_LEFT if heading.is_text else _RIGHT)
             self.setHorizontalHeaderItem(column, item)
-        self._widths = [max(map(self._width_of, heading.text.split("\n"))) for heading in headings]
 
     def _set_cell(self, row: int, column: int, cell: Cell) -> None:
         item = self.item(row, column)

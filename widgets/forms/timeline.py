@@ -37,6 +37,7 @@ class TimelineEditor(Editor):
             FieldSpec("at", "Starts after", specs.pop("at").help, start_type, True), context
         )
         self.rest = FieldsEditor(spec, context, list(specs))
+        self.rest.editors["width"].title.setText("Drift width")
         self.body.insertLayout(0, row(self.strip, self.adder, spacing=2))
         for editor in (self.concept, self.start, self.rest):
             self.body.addWidget(editor)

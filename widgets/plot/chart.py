@@ -73,7 +73,7 @@ class Chart(pg.GraphicsLayoutWidget):
         self.zoom_to(*self.data.x_range)
 
     def _lay_out(self) -> None:
-        self.ci.setContentsMargins(4, 6, 26, 2)
+        self.ci.setContentsMargins(8, 6, 32, 8)
         self.ci.setSpacing(0)
         self.ci.layout.setRowSpacing(0, 6)
         self.y_axis.linkToView(self.top)
