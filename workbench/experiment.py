@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from pydantic import Field
 
@@ -48,10 +47,6 @@ class Experiment(Document):
 
     evaluator: Evaluator = Field(default_factory=default_evaluator)
     """When each row is predicted and learned."""
-
-    def paths(self) -> list[Path]:
-        """The files that its plugins name."""
-        return [value for part in self.parts() for _, value in part if isinstance(value, Path)]
 
     def names(self, readable: bool = False) -> list[str]:
         return distinct_labels(self.learners, readable)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from workbench.drift_scores import DetectionScore, Dip, detection_scores, recovery_score
 from workbench.errors import WorkbenchError
 from workbench.events import Event
 from workbench.result import LearnerResult, Result
@@ -39,6 +40,17 @@ def per_class_frame(result: Result) -> pd.DataFrame:
 def costs_frame(result: Result) -> pd.DataFrame:
     rows = [(each.name, each.seconds, each.throughput, each.size) for each in result.learners]
     return pd.DataFrame(rows, columns=["learner", "seconds", "throughput", "size"]).set_index("learner")
+
+
+def detections_frame(result: Result) -> pd.DataFrame:
+    rows = [(each.name, *score) for each in result.learners for score in detection_scores(result, each)]
+    return pd.DataFrame(rows, columns=["learner", "detector", *DetectionScore._fields[1:]])
+
+
+def dips_frame(result: Result) -> pd.DataFrame:
+    scores = {learner.name: recovery_score(result, learner) for learner in result.learners}
+    rows = [(name, *dip) for name, score in scores.items() if score for dip in score.dips]
+    return pd.DataFrame(rows, columns=["learner", *Dip._fields])
 
 
 def confusion_frame(result: Result, learner: LearnerResult) -> pd.DataFrame:

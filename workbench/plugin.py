@@ -96,6 +96,10 @@ class Settings(BaseModel):
                 if isinstance(item, Settings):
                     yield from item.parts()
 
+    def paths(self) -> list[Path]:
+        """The files that it and its parts name."""
+        return [value for part in (self, *self.parts()) for _, value in part if isinstance(value, Path)]
+
 
 class Plugin(Settings):
     """Subclass one of Stream, Transform, Learner, Detector and Evaluator, not this."""

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from workbench.drift_scores import detection_scores, recovery_score
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import class_metrics
 
@@ -34,6 +35,7 @@ def json_ready(value: Any) -> Any:
 
 
 def _learner_report(result: Result, learner: LearnerResult) -> dict[str, Any]:
+    recovery = recovery_score(result, learner)
     return {
         "name": learner.name,
         "metrics": {metric.name: learner.value(metric) for metric in result.metrics},
@@ -41,6 +43,8 @@ def _learner_report(result: Result, learner: LearnerResult) -> dict[str, Any]:
         "per_class": {metric.name: learner.value(metric) for metric in class_metrics(result.schema)},
         "confusion": None if learner.error else learner.scores.confusion,
         "drifts": learner.alarms,
+        "detectors": [score._asdict() for score in detection_scores(result, learner)],
+        "recovery": recovery and recovery._asdict() | {"dips": [dip._asdict() for dip in recovery.dips]},
         "seconds": learner.seconds,
         "throughput": learner.throughput,
         "size": learner.size,

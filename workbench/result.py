@@ -18,6 +18,7 @@ from workbench.plugin import suggestion
 from workbench.schema import Schema
 from workbench.scoring.metrics import METRICS, Metric, find_metric
 from workbench.scoring.scoreboard import Scores
+from workbench.stream import Stream
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -148,6 +149,20 @@ class Result:
 
         return costs_frame(self)
 
+    @cached_property
+    def detections(self) -> pd.DataFrame:
+        """Against the true drifts: learner, detector, hits, misses, false_alarms, mean_delay and f1."""
+        from workbench.frames import detections_frame
+
+        return detections_frame(self)
+
+    @cached_property
+    def dips(self) -> pd.DataFrame:
+        """For each learner and true drift: the depth of its dip, and the rows that it took to recover."""
+        from workbench.frames import dips_frame
+
+        return dips_frame(self)
+
     def confusion(self, learner: int | str = 0) -> pd.DataFrame:
         """True classes (rows) against predicted ones, over the whole run."""
         from workbench.frames import confusion_frame
@@ -171,6 +186,12 @@ class Result:
             reason = learner.error or learner.no_model or "It was not kept."
             raise WorkbenchError(f"There is no model for {learner.name}. {reason}")
         return learner.model
+
+    def write_predictions(self, stream: Stream, path: str | Path, learner: int | str = 0) -> int:
+        """Apply a learner's model to a File or Table, and write a CSV. Returns the number of rows."""
+        from workbench.applying import apply_model
+
+        return apply_model(self, learner, stream, path)
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Figure:
         """The curves and events as a matplotlib figure, saved too if a PNG, SVG or PDF is named.

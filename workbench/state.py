@@ -1,6 +1,7 @@
 """The base of everything that changes during a run."""
 
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,16 +18,23 @@ class Stateful:
 
     def size(self) -> int:
         """Bytes of state."""
-        return sum(_size(value) for name, value in vars(self).items() if name not in self.transient)
+        return sum(part.nbytes if isinstance(part, np.ndarray) else part.size() for part in self._contents())
 
+    def nested(self) -> Iterator["Stateful"]:
+        """Every Stateful object inside this one, at any depth."""
+        for part in self._contents():
+            if isinstance(part, Stateful):
+                yield part
+                yield from part.nested()
 
-def _size(value: Any) -> int:
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if isinstance(value, Stateful):
-        return value.size()
-    if isinstance(value, list | tuple):
-        return sum(map(_size, value))
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    return 0
+    def _contents(self) -> "list[np.ndarray | Stateful]":
+        found = []
+        pending = [value for name, value in vars(self).items() if name not in self.transient]
+        for value in pending:
+            if isinstance(value, (np.ndarray, Stateful)):
+                found.append(value)
+            elif isinstance(value, (list, tuple)):
+                pending += value
+            elif isinstance(value, dict):
+                pending += value.values()
+        return found

@@ -14,6 +14,9 @@ class Waiting(Stateful):
     """Values kept by stream position, in a ring that widens to span the rows that wait."""
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self.positions = np.full(1, -1, np.int64)
         self.values: NDArray[Any] | None = None
 

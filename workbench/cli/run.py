@@ -50,7 +50,7 @@ def main(options: argparse.Namespace) -> int:
     experiment = _experiment(options)
     report_plugin_problems()
     outputs = [options.out, options.predictions, options.curves, options.events, options.plot]
-    check_outputs(outputs, inputs=[options.experiment, experiment.checkpoint, *experiment.paths()])
+    check_outputs(outputs, inputs=[options.experiment, *experiment.paths()])
     if options.plot:
         figure_format(options.plot)
     with Run(experiment) as run:

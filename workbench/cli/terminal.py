@@ -1,5 +1,6 @@
 """A run as it looks in a terminal."""
 
+import math
 import signal
 import sys
 import threading
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from workbench.drift_scores import detection_scores, recovery_score
 from workbench.engine import Run
 from workbench.registry import registry
 from workbench.result import LearnerResult, Result
@@ -54,6 +56,28 @@ def print_scores(result: Result) -> None:
     recent = "faded" if evaluator.fading else f"over the last {evaluator.window:,} scored rows"
     print(f"Scores are overall, but for Recent, which is the {headline.name} {recent}.\n")
     print_table(["Learner", *(m.title for m in metrics), "Recent", "Alarms", "Instances/s", "Size"], rows)
+    _print_drift_scores(result)
+
+
+def _print_drift_scores(result: Result) -> None:
+    rows = []
+    for learner in result.learners:
+        recovery = recovery_score(result, learner)
+        dip = [result.metric().text(recovery.depth), _figure(recovery.recovery)] if recovery else ["", ""]
+        detections = [
+            [score.source, *map(_figure, score[1:-1]), _figure(score.f1, ".2f")]
+            for score in detection_scores(result, learner)
+        ]
+        for cells in detections or [[""] * 6] * bool(recovery):
+            rows.append([learner.name, *cells, *dip])
+    if rows:
+        print(f"\nTrue drifts: {', '.join(f'{at:,}' for at in result.true_drifts) or 'none'}\n")
+        header = ["Learner", "Detector", "Hits", "Misses", "False alarms", "Delay", "F1", "Dip", "Recovery"]
+        print_table(header, rows, text_columns=2)
+
+
+def _figure(value: float, style: str = ",.0f") -> str:
+    return "–" if math.isnan(value) else format(value, style)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:

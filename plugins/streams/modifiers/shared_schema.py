@@ -9,9 +9,10 @@ from workbench.arrays import Floats
 from workbench.batch import Batch, Sparse
 from workbench.errors import WorkbenchError
 from workbench.schema import MAX_CLASSES, Column, Schema
+from workbench.state import Stateful
 
 
-class SharedSchema:
+class SharedSchema(Stateful):
     """Has the first stream's columns. Categories are matched by name, and new ones are appended."""
 
     def __init__(self, schemas: Sequence[Schema]) -> None:
@@ -32,7 +33,7 @@ class SharedSchema:
         if batch.schema is not self._known:
             self._take_in(batch.schema)
         x, y, width = batch.x, batch.y, len(self._order)
-        if self._codes or self._order != list(range(width)):
+        if self._codes or self._order != list(range(x.shape[1])):
             x = x.take(self._order, axis=1)
         for index, codes in self._codes.items():
             if index == width:

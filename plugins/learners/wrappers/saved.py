@@ -1,0 +1,83 @@
+from pydantic import Field
+
+from workbench.arrays import Floats
+from workbench.batch import LEARN, Batch
+from workbench.errors import WorkbenchError
+from workbench.evaluator import Plan
+from workbench.learner import Learner, Model, Wrapper
+from workbench.plugin import DataPath
+from workbench.plugins.streams.modifiers.shared_schema import SharedSchema
+from workbench.result import Result
+from workbench.schema import Schema
+from workbench.waiting import Waiting
+
+
+class Saved(Learner):
+    """A trained model from a result file, which goes on learning from this stream or stays as it is.
+
+    Columns, categories and classes are matched by name.
+    """
+
+    title = "Saved model"
+    group = "Wrappers"
+    tasks = ("classification", "regression")
+    compiled = takes_sparse = True
+
+    path: DataPath
+    """The .wbr file."""
+
+    model: str | None = Field(None, min_length=1)
+    """The learner's name in that result. If empty, the first."""
+
+    frozen: bool = False
+    """Whether it only predicts."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        result = Result.load(self.path)
+        model = result.model(self.model or 0)
+        if mismatch := _mismatch(model.schema, schema):
+            raise WorkbenchError(f"The model in {self.path} does not fit this stream: {mismatch}")
+        for part in model.nested():
+            if isinstance(part, Waiting):
+                part.clear()  # Those labels will never come.
+        return Continued(schema, model, result.instances, self.frozen)
+
+    def default_label(self, readable: bool) -> str:
+        return f"{self.model or self.path.stem} ({'frozen' if self.frozen else 'continued'})"
+
+
+class Continued(Wrapper):
+    """Presents a new stream to a model as more of the one that it learned from."""
+
+    def __init__(self, schema: Schema, inner: Model, first_position: int, frozen: bool) -> None:
+        super().__init__(schema, inner)
+        self.shared = SharedSchema([inner.schema])
+        self.first_position, self.frozen = first_position, frozen
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        if self.frozen:
+            batch = Plan.of(batch, batch.flags & (0xFF ^ LEARN)).batch
+        shift = self.first_position
+        rows = self.shared.translate(batch).but(position=batch.position + shift, now=batch.now + shift)
+        codes = {name: code for code, name in enumerate(rows.schema.classes)}
+        votes[:] = self.inner.step(rows)[:, [codes[name] for name in batch.schema.classes] or [0]]
+        self.events += [event._replace(instance=event.instance - shift) for event in self.inner.take_events()]
+
+
+def _mismatch(learned: Schema, given: Schema) -> str | None:
+    if learned.task != given.task:
+        return f"it is for {learned.task}, and the stream for {given.task}."
+    if learned.classes and given.classes and not set(learned.classes) & set(given.classes):
+        return f'they have no class in common. Its first is "{learned.classes[0]}".'
+    if given.sparse_width > learned.sparse_width:
+        return f"it has {learned.sparse_width:,} sparse features, and the stream {given.sparse_width:,}."
+    types = {column.name: column.type for column in given.features + given.extras}
+    for column in learned.features + learned.extras:
+        if column.name not in types:
+            return f'the stream has no column "{column.name}".'
+        if types[column.name] != column.type:
+            return (
+                f'it knows "{column.name}" as {column.type}, and the stream has it as '
+                f"{types[column.name]}. Change the column's type in the stream."
+            )
+    return None

@@ -1,0 +1,39 @@
+"""A trained model's predictions for a file or table."""
+
+import copy
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from workbench.batch import ARRIVES, PREDICT
+from workbench.engine import Report
+from workbench.errors import WorkbenchError
+from workbench.evaluator import Plan
+from workbench.exports import PredictionWriter
+from workbench.result import Result
+from workbench.stream import Stream
+from workbench.tabular.stream import TabularStream
+from workbench.writing import replacing
+
+
+def apply_model(result: Result, learner: int | str, stream: Stream, out: str | Path | BinaryIO) -> int:
+    """Write a CSV line for each row, matching columns by name. Returns the number of rows.
+
+    The rows arrive in order, so a pipeline sees recent ones, but no label is learned.
+    """
+    if isinstance(out, str | Path):
+        with replacing(out) as scratch, scratch.open("wb") as file:
+            return apply_model(result, learner, stream, file)
+    if not isinstance(stream, TabularStream):
+        raise WorkbenchError("A model can be applied to a file or a table. For other streams, run Saved.")
+    model = copy.deepcopy(result.model(learner))
+    write = PredictionWriter(out, ["prediction"])
+    with stream.start_as(model.schema) as source:
+        for batch in source.batches():
+            if len(batch):
+                plan = Plan.of(batch, np.full(len(batch), ARRIVES | PREDICT, np.uint8))
+                later = batch.position + result.instances
+                write(Report([plan], [[model.step(plan.batch.but(position=later, now=later))]]))
+                out.flush()
+        return source.position
