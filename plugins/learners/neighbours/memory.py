@@ -24,6 +24,8 @@ MAX_CELLS = 2**26
 REFIT_ROWS = 256
 FAR = 1e6
 """No point is farther out than this many ranges, so that no square overflows."""
+WIDEST = 12.0
+"""A range counts as at most this many mean absolute deviations, or one outlier would mute its feature."""
 MISMATCH = 0.25
 """The squared distance between two categories, where a number's whole range counts 1."""
 
@@ -61,7 +63,7 @@ def new_memory(schema: Schema, rows: int) -> Memory:
 
 
 def new_metric(schema: Schema) -> Metric:
-    width, cap = len(schema.features), np.full(_padded_width(schema), np.inf, np.float32)
+    width, cap = len(schema.features), np.full(_padded_width(schema), 1.0, np.float32)
     cap[:width][schema.is_nominal] = MISMATCH
     return Metric(schema.is_nominal.copy(), np.zeros(width), np.zeros(width), cap, np.zeros(2, np.int64))
 
@@ -139,7 +141,12 @@ def refit(metric: Metric, memories: tuple[Memory, ...]) -> None:
                 if is_usable(value):
                     least, most, total, count = min(least, value), max(most, value), total + value, count + 1
         metric.centre[feature] = total / max(count, 1)
-        metric.scale[feature] = 1.0 / (most - least) if most - least > 1e-300 else 0.0
+        spread = 0.0
+        for memory in memories:
+            for value in memory.values[feature, memory.span[0] : memory.span[1]]:
+                spread += abs(value - metric.centre[feature]) if is_usable(value) else 0.0
+        width = min(most - least, WIDEST * spread / max(count, 1))
+        metric.scale[feature] = 1.0 / width if width > 1e-300 else 0.0
         for memory in memories:
             for place in range(np.uint64(memory.span[0]), np.uint64(memory.span[1])):
                 memory.points[feature, place] = coordinate(metric, feature, memory.values[feature, place])

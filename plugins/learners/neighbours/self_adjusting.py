@@ -4,6 +4,7 @@ Candidate windows are the short-term memory and its halvings. They are nested, s
 the newest row back gives each one's prediction.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ from workbench.randomness import Random
 
 SHORT, LONG, BOTH, CANDIDATES = range(4)
 """The lines of the record and of the ballots. Line CANDIDATES + n is for the window halved n times."""
+TRUST = 10.0
+"""A memory that is ten points more accurate than another has e times its say."""
 
 
 class Memories(NamedTuple):
@@ -68,9 +71,7 @@ def step(sam: Memories, scratch: Scratch, rows: Rows, votes: Floats) -> None:
         locate(sam.metric, rows.x, row, scratch.point)
         _hold_ballots(sam, scratch)
         if rows.flags[row] & PREDICT:
-            line = _best_memory(sam)
-            for label in range(votes.shape[1]):
-                votes[row, label] = scratch.ballots[line, label]
+            _blend(sam, scratch.ballots, votes[row])
         if rows.flags[row] & LEARN:
             label = rows.y[row]
             clean(sam.long, scratch.old, sam.short, scratch.recent, label)
@@ -140,29 +141,32 @@ def _accuracy(sam: Memories, line: int, rows: int) -> float:
 
 
 @lean_inline_helper
-def _best_memory(sam: Memories) -> int:
-    best, rows = BOTH, held(sam.short)
-    for line in range(SHORT, BOTH if held(sam.long) else LONG):
-        if _accuracy(sam, line, rows) > _accuracy(sam, best, rows):
-            best = line
-    return best
+def _blend(sam: Memories, ballots: Floats, votes: Floats) -> None:
+    """Each memory has a say that rises steeply with its accuracy over the short-term memory's rows."""
+    for line in range(CANDIDATES):
+        total = 0.0
+        for label in range(len(votes)):
+            total += ballots[line, label]
+        if total > 0.0:
+            say = math.exp(TRUST * _accuracy(sam, line, held(sam.short))) / total
+            for label in range(len(votes)):
+                votes[label] += say * ballots[line, label]
 
 
 @lean_inline_helper
-def _candidate_accuracy(sam: Memories, halvings: int, neighbours: int) -> float:
-    """Its first rows had too few neighbours to be judged."""
-    return _accuracy(sam, CANDIDATES + halvings, max(0, (held(sam.short) >> halvings) - neighbours))
+def _candidate_accuracy(sam: Memories, halvings: int) -> float:
+    return _accuracy(sam, CANDIDATES + halvings, held(sam.short) >> halvings)
 
 
 @lean_inline_helper
 def _adapt_window(sam: Memories, scratch: Scratch) -> None:
     """Shrink the short-term memory to the candidate with the least test-then-train error."""
-    best, neighbours = 0, len(scratch.recent.places)
+    best = 0
     for halvings in range(1, _candidate_count(sam)):
-        to_beat = _candidate_accuracy(sam, best, neighbours)
-        if _candidate_accuracy(sam, halvings, neighbours) > to_beat:
+        to_beat = _candidate_accuracy(sam, best)
+        if _candidate_accuracy(sam, halvings) > to_beat:
             _replay(sam, scratch, halvings)
-            if _candidate_accuracy(sam, halvings, neighbours) > to_beat:
+            if _candidate_accuracy(sam, halvings) > to_beat:
                 best = halvings
     if best:
         _retire(sam, scratch, held(sam.short) - (held(sam.short) >> best), True)
