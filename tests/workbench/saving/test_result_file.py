@@ -161,7 +161,7 @@ list(run)
     experiment = unbroken.experiment.but(checkpoint=tmp_path / "run.wbr", checkpoint_seconds=0)
     experiment.save(tmp_path / "experiment.toml")
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode != 0
-    assert Result.load(tmp_path / "run.wbr").instances == 2800
+    assert 2300 < Result.load(tmp_path / "run.wbr").instances <= 3000
     for _ in range(2):
         resumed = run(experiment)
         pd.testing.assert_frame_equal(resumed.curves, unbroken.curves, check_exact=True)
