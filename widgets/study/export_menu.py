@@ -10,19 +10,19 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from workbench.study import StudyResult
 from workbench.widgets.background import Background
 from workbench.widgets.controls import button, row
+from workbench.widgets.dialogs import ask_to_save, confirm
 
-EXPORTS = {
-    "Report (HTML)": ("report.html", "report"),
-    "Table (LaTeX)": ("table.tex", "table"),
-    "Table (Markdown)": ("table.md", "table"),
-    "Table (CSV)": ("table.csv", "table"),
-    "Every cell (CSV)": ("results.csv", "cells"),
-    "Critical-difference diagram": ("critical-difference.pdf", "critical-difference"),
-    "Curves": ("curves.pdf", "curves"),
-    "Score against speed": ("speed.pdf", "speed"),
+_FIGURE = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
+_EXPORTS = {
+    "Report (HTML)": ("report", {".html": "Web page"}),
+    "Table (LaTeX)": ("table", {".tex": "LaTeX"}),
+    "Table (Markdown)": ("table", {".md": "Markdown"}),
+    "Table (CSV)": ("table", {".csv": "CSV"}),
+    "Every cell (CSV)": ("cells", {".csv": "CSV"}),
+    "Critical-difference diagram": ("critical-difference", _FIGURE),
+    "Curves": ("curves", _FIGURE),
+    "Score against speed": ("speed", _FIGURE),
 }
-"""Each entry's suggested file name, and the part of the result that it writes."""
-_FIGURE_FILTERS = "PDF (*.pdf);;SVG (*.svg);;PNG (*.png)"
 
 
 class ExportButton(QWidget):
@@ -32,37 +32,38 @@ class ExportButton(QWidget):
     def __init__(self, source: Callable[[], tuple[StudyResult | None, str | None]]) -> None:
         """`source` gives the result and the metric to export."""
         super().__init__()
-        self._source, self._folder = source, Path()
+        self._source = source
         self._background = Background(self)
         self.menu = QMenu(self)
-        for title, (name, part) in EXPORTS.items():
-            self.menu.addAction(f"{title}…", partial(self._ask, name, part))
+        for title, (part, kinds) in _EXPORTS.items():
+            self.menu.addAction(f"{title}…", partial(self._ask, part, kinds))
         self.menu.addSeparator()
-        self.menu.addAction("All of these, into a new folder…", partial(self._ask, "study-results", "all"))
-        opener = button(
-            "Export", lambda: self.menu.popup(self.mapToGlobal(self.rect().bottomLeft())), "export", "flat"
-        )
-        self.setLayout(row(opener))
+        self.menu.addAction("Everything, into a folder…", self._ask_for_folder)
+        self.setLayout(row(button("Export", self.pop_up, "export", "flat")))
+
+    def pop_up(self) -> None:
+        self.menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def write(self, path: Path, part: str) -> None:
         result, metric = self._source()
         if result:
-            self._folder = path.parent
+            self.reported.emit("Exporting…", False)
             self._background.start(
                 partial(result.export, path, metric, part),
                 lambda _: self.reported.emit(f"Exported to {path}", False),
                 lambda message: self.reported.emit(message, True),
             )
 
-    def _ask(self, name: str, part: str) -> None:
-        suffix = Path(name).suffix
-        dialog = QFileDialog(
-            self, "Export", str(self._folder), _FIGURE_FILTERS if suffix == ".pdf" else f"*{suffix}"
-        )
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffix)
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen[:3].lower()))
-        dialog.selectFile(name)
-        if dialog.exec():
-            self.write(Path(dialog.selectedFiles()[0]), part)
-        dialog.deleteLater()
+    def _ask(self, part: str, kinds: dict[str, str]) -> None:
+        if path := ask_to_save(self, "Export", part + next(iter(kinds)), kinds):
+            self.write(path, part)
+
+    def _ask_for_folder(self) -> None:
+        from workbench.study.exports import FILE_NAMES
+
+        if chosen := QFileDialog.getExistingDirectory(self, "Export everything"):
+            write = partial(self.write, Path(chosen), "all")
+            if taken := [name for name in FILE_NAMES if Path(chosen, name).exists()]:
+                confirm(self, f"The folder has {', '.join(taken)}. Replace?", "Replace", write)
+            else:
+                write()

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QScrollArea, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from workbench.errors import WorkbenchError
 from workbench.experiment import Experiment
@@ -17,6 +17,7 @@ from workbench.study.computer import Computer
 from workbench.study.running import study_results
 from workbench.study.store import STORE_NAME
 from workbench.widgets.controls import Choice, Notice, button, column, frame, label, row
+from workbench.widgets.dialogs import ask_to_open, ask_to_save
 from workbench.widgets.study.export_menu import ExportButton
 from workbench.widgets.study.form import StudyForm
 from workbench.widgets.study.job import JobBar
@@ -24,7 +25,6 @@ from workbench.widgets.study.pages import CellsPage, CurvesPage, FigurePage, Sco
 from workbench.widgets.study.tuning_page import TuningPage
 
 _SEEDS = [1, 2, 3, 4, 5]
-_FILTER = "Studies (*.toml)"
 _SCHEDULER = FieldSpec(
     "scheduler",
     "Dask scheduler",
@@ -86,12 +86,9 @@ class StudyView(QWidget):
         self._edited()
 
     def save(self) -> None:
-        if study := self._valid_study():
-            path = QFileDialog.getSaveFileName(
-                self, "Save the study", str(self._path or "study.toml"), _FILTER
-            )[0]
-            if path:
-                self._attempt(partial(study.save, path))
+        name = str(self._path or "study.toml")
+        if (study := self._valid_study()) and (path := ask_to_save(self, "Save", name, {".toml": "Study"})):
+            self._attempt(partial(study.save, path))
 
     def run(self) -> None:
         """Start the search if its page is in view, and otherwise the study."""
@@ -199,7 +196,7 @@ class StudyView(QWidget):
             self.experiment_opened.emit(self.result.grid.cells()[place].experiment())
 
     def _open(self, path: str | Path | None = None) -> None:
-        if path := path or QFileDialog.getOpenFileName(self, "Open a study", "", _FILTER)[0]:
+        if path := path or ask_to_open(self, "Open a study", "Studies (*.toml)"):
             self._attempt(partial(self.open_file, path))
 
     def _attempt(self, action: Callable[[], None]) -> None:

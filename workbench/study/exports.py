@@ -12,6 +12,8 @@ from workbench.study.result import StudyResult
 from workbench.study.tables import cell_rows, pair_sheet, score_sheet, summary_rows, write_cells
 
 _MARKUPS = {".tex": latex_table, ".md": markdown_table}
+_TEXTS = ("table.csv", "table.tex", "table.md", "report.html")
+FILE_NAMES = ("results.csv", "costs.csv", *_TEXTS, *(f"{name}.{end}" for name in FIGURES for end in FORMATS))
 _PARTS = ["all", "table", "cells", "report", *FIGURES]
 
 
@@ -43,7 +45,7 @@ def _part_for(path: Path) -> str:
 def _export_all(result: StudyResult, folder: Path, metric: str | None) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     written = write_cells(result, folder)
-    for name in ("table.csv", "table.tex", "table.md", "report.html"):
+    for name in _TEXTS:
         written += export(result, folder / name, metric, None)
     for name, draw in FIGURES.items():
         figure = draw(result, metric)

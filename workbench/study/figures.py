@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 
 from workbench.figures.paper import WIDTHS, line_style, paper_style
 from workbench.study.markup import one_line
-from workbench.study.measures import COSTS, Measure
+from workbench.study.measures import SCORES, Measure
 from workbench.study.result import StudyResult
 from workbench.study.statistics import ALPHA, Comparison
 
@@ -137,9 +137,9 @@ FIGURES: dict[str, Callable[..., Figure]] = {
 
 
 def _score(result: StudyResult, metric: str | None) -> Measure:
-    """Time and memory have no curves, and are no score to set against speed."""
+    """The metric if it is one that has curves, or else the headline."""
     measure = result.measure(metric)
-    return result.measure() if measure in COSTS else measure
+    return measure if measure in SCORES else result.measure()
 
 
 def _draw_curves(axes: Axes, result: StudyResult, row: int, measure: Measure) -> None:

@@ -37,6 +37,13 @@ SCORES = tuple(
     for metrics in METRICS.values()
     for metric in metrics
 )
+DRIFT_SCORES = (
+    Measure("detection_f1", "Detection F1", higher_is_better=True),
+    Measure("false_alarms", "False alarms", higher_is_better=False),
+    Measure("mean_delay", "Detection delay", higher_is_better=False),
+    Measure("dip_depth", "Depth of dip", higher_is_better=False),
+    Measure("recovery", "Time to recover", higher_is_better=False),
+)
 COSTS = (
     Measure("seconds", "Time (s)", higher_is_better=False),
     Measure("throughput", "Instances per second", higher_is_better=True),
@@ -44,7 +51,7 @@ COSTS = (
 )
 
 
-def find_measure(name: str, among: tuple[Measure, ...] = SCORES + COSTS) -> Measure:
+def find_measure(name: str, among: tuple[Measure, ...] = SCORES + DRIFT_SCORES + COSTS) -> Measure:
     for measure in among:
         if measure.name == name:
             return measure

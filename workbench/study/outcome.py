@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.drift_scores import detection_scores, recovery_score
 from workbench.engine import Run
 from workbench.errors import explain
 from workbench.experiment import Experiment
@@ -25,9 +26,11 @@ class Outcome:
     """Time and memory, which unlike the scores differ from run to run."""
     curves: Floats = field(default_factory=lambda: np.zeros((1, 0)))
     """A row of instances, and then a row of windowed values for each of `scores`."""
+    drift: dict[str, float] = field(default_factory=dict)
+    """How well it met the true drifts, where they are known."""
 
     def value(self, name: str) -> float:
-        return self.scores.get(name, self.costs.get(name, np.nan))
+        return self.scores.get(name, self.costs.get(name, self.drift.get(name, np.nan)))
 
     def curve(self, name: str) -> tuple[Floats, Floats]:
         return self.curves[0], self.curves[1 + list(self.scores).index(name)]
@@ -48,9 +51,6 @@ def _compute(job: Job) -> Outcome:
     )
     started = time.perf_counter()
     with Run(experiment) as running:
-        # The first few rows pay for loading or compiling code, which is no part of a learner's speed.
-        running.advance()
-        first_rows, first_seconds = running.instances, running.progress.tracks[0].seconds
         while running.advance():
             pass
     result = running.result()
@@ -60,17 +60,21 @@ def _compute(job: Job) -> Outcome:
         return Outcome(error)
     for parcel in parcels:
         parcel.check_files()
-    throughput = scored.throughput
-    if result.instances > first_rows and scored.seconds > first_seconds:
-        throughput = (result.instances - first_rows) / (scored.seconds - first_seconds)
-    costs = {
-        "seconds": result.instances / throughput,
-        "throughput": throughput,
-        "size": scored.size,
-        "run_seconds": run_seconds,
-    }
+    costs = {name: getattr(scored, name) for name in ("seconds", "throughput", "size")}
+    costs["run_seconds"] = run_seconds
     scores = {metric.name: scored.value(metric) for metric in result.metrics}
-    return Outcome(None, result.instances, scores, costs, _curves(result))
+    return Outcome(None, result.instances, scores, costs, _curves(result), _drift_scores(result))
+
+
+def _drift_scores(result: Result) -> dict[str, float]:
+    found: dict[str, float] = {}
+    # With several detectors there is no one figure for the learner.
+    if len(detections := detection_scores(result, result.learners[0])) == 1:
+        (only,) = detections
+        found |= {"detection_f1": only.f1, "false_alarms": only.false_alarms, "mean_delay": only.mean_delay}
+    if recovery := recovery_score(result, result.learners[0]):
+        found |= {"dip_depth": recovery.depth, "recovery": recovery.recovery}
+    return found
 
 
 def _curves(result: Result) -> Floats:

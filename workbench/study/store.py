@@ -34,14 +34,14 @@ class Store:
                 "SELECT figures, curves FROM cells WHERE key = ?", [key]
             ).fetchone()
         try:
-            instances, scores, costs = json.loads(found[0])
+            instances, scores, costs, drift = json.loads(found[0])
             curves = np.frombuffer(found[1], "<f8").reshape(1 + len(scores), -1)
-            return Outcome(None, int(instances), dict(scores), dict(costs), curves)
+            return Outcome(None, int(instances), dict(scores), dict(costs), curves, dict(drift))
         except (TypeError, ValueError):
             return None  # Absent or damaged: either way it is computed.
 
     def put(self, key: str, outcome: Outcome) -> None:
-        figures = json.dumps([outcome.instances, outcome.scores, outcome.costs])
+        figures = json.dumps([outcome.instances, outcome.scores, outcome.costs, outcome.drift])
         curves = outcome.curves.astype("<f8").tobytes()
         with self._explained():
             self._database.execute("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", [key, figures, curves])

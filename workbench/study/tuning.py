@@ -130,7 +130,7 @@ class Tuning(Document):
 
     def to_data(self, folder: Path | None = None) -> dict[str, Any]:
         data = super().to_data(folder)
-        return data | {"space": without_nulls(data["space"])}
+        return data | {"space": without_nulls(data.get("space", {}))}
 
     def contenders(self) -> list[Variant]:
         """The distinct candidates."""

@@ -1,28 +1,22 @@
 """A process that computes cells."""
 
+import sys
 import threading
 
 from workbench.errors import WorkbenchError
 from workbench.helper_process import HelperProcess
 from workbench.study.jobs import Job
 from workbench.study.outcome import Outcome, compute
+from workbench.study.worker_setup import set_up
 
 ATTEMPTS = 2
-
-_LIBRARY_THREADS = (
-    "OMP_NUM_THREADS",  # Arrow and scikit-learn heed this too.
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-)
 
 
 class Worker:
     """Computes one job at a time in a process of its own, which is replaced if it dies."""
 
     def __init__(self, threads: int = 1) -> None:
-        self._environment = dict.fromkeys(_LIBRARY_THREADS, "1") | {"WORKBENCH_THREADS": str(threads)}
+        self._threads = threads
         self._process: HelperProcess | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -33,8 +27,11 @@ class Worker:
             with self._lock:
                 if self._closed:
                     break
-                process = self._process = self._process or HelperProcess(self._environment)
+                is_new = self._process is None
+                process = self._process = self._process or HelperProcess()
             try:
+                if is_new:
+                    process.call(set_up, self._threads, sys.path)
                 outcome: Outcome = process.call(_compute, job)
                 return outcome
             except WorkbenchError as error:
