@@ -90,7 +90,7 @@ def detector_sources(result: Result, learner: LearnerResult) -> list[str]:
 def detection_scores(
     result: Result, learner: LearnerResult, tolerance: int = TOLERANCE
 ) -> list[DetectionScore]:
-    """A score for each of a learner's detectors; none if the true drifts are unknown or the learner failed."""
+    """A score for each of its detectors; none if the true drifts are unknown or the learner failed."""
     if result.drifts is None or learner.error:
         return []
     spans = _spans(result, tolerance)

@@ -1,27 +1,22 @@
 """What DDM and RDDM share: the error rate and its deviation, held against their best so far."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
 from workbench.arrays import Floats
-from workbench.compiled import inline
-from workbench.detector import DRIFT, STABLE, WARNING, Detector
+from workbench.compiled import lean_inline
+from workbench.detector import DRIFT, STABLE, WARNING, Detector, Monitor
 from workbench.views import Reading
 
-
-class Chart(NamedTuple):
-    rows: float
-    mistakes: float
-    level: float
-    """The error rate plus its standard deviation."""
-    best_rate: float
-    best_deviation: float
+ROWS, MISTAKES, _BEST, _WARNING_AT, _DRIFT_AT, _WARNING_LEVEL, _DRIFT_LEVEL = range(7)
 
 
 class ChartDetector(Detector):
+    """Subclasses have the fields `warning_level` and `drift_level`."""
+
     group = "Follow the error rate"
     compiled = counts_mistakes = True
 
@@ -32,49 +27,41 @@ class ChartDetector(Detector):
         return self
 
 
-@inline
-def empty_chart() -> Chart:
-    return Chart(0.0, 0.0, 0.0, np.inf, 0.0)
+class ChartMonitor(Monitor):
+    def __init__(self, warning_level: float, drift_level: float) -> None:
+        self.chart = np.array([0.0, 0.0, np.inf, np.inf, np.inf, warning_level, drift_level])
+
+    def reading(self) -> Reading:
+        rows, mistakes, best, warning, drift = self.chart[:_WARNING_LEVEL].tolist()
+        rate = mistakes / max(rows, 1)
+        level = rate + math.sqrt(abs(rate * (1 - rate)) / max(rows, 1))
+        limits = {"warning": warning, "drift": drift} if best < np.inf else {}
+        return Reading("Error rate plus its deviation", level, limits)
 
 
-@inline
-def load_chart(state: Floats) -> Chart:
-    return Chart(state[0], state[1], state[2], state[3], state[4])
+@lean_inline
+def forget_best(chart: Floats) -> None:
+    chart[_BEST] = chart[_WARNING_AT] = chart[_DRIFT_AT] = np.inf
 
 
-@inline
-def store_chart(state: Floats, chart: Chart) -> None:
-    state[0], state[1], state[2], state[3], state[4] = chart
+@lean_inline
+def judge(chart: Floats, rows: float, mistakes: float, warm_up: float) -> int:
+    """The signal after so many rows and mistakes. From `warm_up` rows on, each new best is noted."""
+    rate = mistakes / rows
+    if not _is_above(rate, rows, chart[_BEST]):
+        if rows >= warm_up:
+            deviation = math.sqrt(abs(rate * (1.0 - rate) / rows))
+            chart[_BEST] = rate + deviation
+            chart[_WARNING_AT] = rate + chart[_WARNING_LEVEL] * deviation
+            chart[_DRIFT_AT] = rate + chart[_DRIFT_LEVEL] * deviation
+        return STABLE
+    if not _is_above(rate, rows, chart[_WARNING_AT]):
+        return STABLE
+    return DRIFT if _is_above(rate, rows, chart[_DRIFT_AT]) else WARNING
 
 
-@inline
-def with_error(chart: Chart, error: float, warm_up: float) -> Chart:
-    """The chart one row on. From `warm_up` rows, it notes each new best."""
-    rows, mistakes = chart.rows + 1.0, chart.mistakes + error
-    share = 1.0 / rows
-    rate = mistakes * share
-    deviation = math.sqrt(abs(rate * (rows - mistakes))) * share
-    level = rate + deviation
-    if level <= chart.best_rate + chart.best_deviation and rows >= warm_up:
-        return Chart(rows, mistakes, level, rate, deviation)
-    return Chart(rows, mistakes, level, chart.best_rate, chart.best_deviation)
-
-
-@inline
-def chart_signal(chart: Chart, warning_level: float, drift_level: float) -> int:
-    # The slack keeps rounding from passing for a rise when every row is a mistake.
-    excess = chart.level - chart.best_rate - 1e-12
-    if excess > drift_level * chart.best_deviation:
-        return DRIFT
-    return WARNING if excess > warning_level * chart.best_deviation else STABLE
-
-
-def new_chart() -> Floats:
-    return np.array([0.0, 0.0, 0.0, np.inf, 0.0])
-
-
-def chart_reading(state: Floats, warning_level: float, drift_level: float) -> Reading:
-    chart = Chart(*state.tolist())
-    levels = {"warning": warning_level, "drift": drift_level} if chart.best_rate < np.inf else {}
-    limits = {name: chart.best_rate + level * chart.best_deviation for name, level in levels.items()}
-    return Reading("Error rate plus its deviation", chart.level, limits)
+@lean_inline
+def _is_above(rate: float, rows: float, level: float) -> bool:
+    """Whether the rate plus its standard deviation exceeds a level; squared, so that it needs no root."""
+    room = level - rate
+    return rate * (1.0 - rate) > room * abs(room) * rows

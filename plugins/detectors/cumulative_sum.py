@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Flags, Floats
-from workbench.compiled import kernel
+from workbench.compiled import inline, kernel
 from workbench.detector import DRIFT, STABLE, Detector, Monitor
 from workbench.views import Reading
 
@@ -24,33 +24,49 @@ class SumDetector(Detector):
 
 
 class SumMonitor(Monitor):
-    def __init__(self, recipe: SumDetector, fading: float, floor: float) -> None:
-        self.threshold = recipe.threshold
-        self.settings = recipe.tolerance, float(recipe.warm_up), fading, floor
+    """The sum either fades or, with no fading given, stops at zero."""
+
+    def __init__(self, recipe: SumDetector, fading: float | None = None) -> None:
+        self.settings = recipe.threshold, recipe.tolerance, float(recipe.warm_up), fading or 1.0
+        self.floored = fading is None
         self.state = np.zeros(3)
         """The number of errors, their total, and the accumulated rise."""
 
     def scan(self, errors: Floats, signals: Flags) -> int:
-        return _scan(self.state, self.threshold, self.settings, errors, signals)
+        return _scan(self.state, self.settings, self.floored, errors, signals)
 
     def reading(self) -> Reading:
-        return Reading("Accumulated rise", float(self.state[2]), {"drift": self.threshold})
+        return Reading("Accumulated rise", float(self.state[2]), {"drift": self.settings[0]})
 
 
 @kernel
 def _scan(
+    state: Floats, settings: tuple[float, float, float, float], floored: bool, errors: Floats, signals: Flags
+) -> int:
+    # A copy of the loop for each case keeps the other's arithmetic out of the chain from row to row.
+    threshold, tolerance, warm_up, fading = settings
+    if floored:
+        return _add_up(state, threshold, tolerance, warm_up, 1.0, True, errors, signals)
+    return _add_up(state, threshold, tolerance, warm_up, fading, False, errors, signals)
+
+
+@inline
+def _add_up(
     state: Floats,
     threshold: float,
-    settings: tuple[float, float, float, float],
+    tolerance: float,
+    warm_up: float,
+    fading: float,
+    floored: bool,
     errors: Floats,
     signals: Flags,
 ) -> int:
-    tolerance, warm_up, fading, floor = settings
     rows, total, rise = state[0], state[1], state[2]
     for row in range(len(errors)):
         rows, total = rows + 1.0, total + errors[row]
         rise = fading * rise + (errors[row] - total / rows - tolerance)
-        rise = rise if rise > floor else floor
+        if floored:
+            rise = max(rise, 0.0)
         if rise > threshold and rows >= warm_up:
             signals[row] = DRIFT
             state[:] = 0.0

@@ -9,4 +9,4 @@ class CUSUM(SumDetector):
     """
 
     def start(self) -> Monitor:
-        return SumMonitor(self, fading=1.0, floor=0.0)
+        return SumMonitor(self)

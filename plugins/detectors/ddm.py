@@ -1,19 +1,16 @@
 from pydantic import Field
 
 from workbench.arrays import Flags, Floats
-from workbench.compiled import kernel
+from workbench.compiled import lean_kernel
 from workbench.detector import DRIFT, Monitor
 from workbench.plugins.detectors.control_chart import (
+    MISTAKES,
+    ROWS,
     ChartDetector,
-    chart_reading,
-    chart_signal,
-    empty_chart,
-    load_chart,
-    new_chart,
-    store_chart,
-    with_error,
+    ChartMonitor,
+    forget_best,
+    judge,
 )
-from workbench.views import Reading
 
 
 class DDM(ChartDetector):
@@ -35,29 +32,25 @@ class DDM(ChartDetector):
         return DDMMonitor(self)
 
 
-class DDMMonitor(Monitor):
+class DDMMonitor(ChartMonitor):
     def __init__(self, recipe: DDM) -> None:
-        self.levels = recipe.warning_level, recipe.drift_level
+        super().__init__(recipe.warning_level, recipe.drift_level)
         self.warm_up = recipe.warm_up
-        self.chart = new_chart()
 
     def scan(self, errors: Floats, signals: Flags) -> int:
-        return _scan(self.chart, self.warm_up, *self.levels, errors, signals)
-
-    def reading(self) -> Reading:
-        return chart_reading(self.chart, *self.levels)
+        return _scan(self.chart, self.warm_up, errors, signals)
 
 
-@kernel
-def _scan(
-    state: Floats, warm_up: int, warning_level: float, drift_level: float, errors: Floats, signals: Flags
-) -> int:
-    chart = load_chart(state)
+@lean_kernel
+def _scan(chart: Floats, warm_up: int, errors: Floats, signals: Flags) -> int:
+    rows, mistakes = chart[ROWS], chart[MISTAKES]
     for row in range(len(errors)):
-        chart = with_error(chart, errors[row], warm_up - 1.0)
-        signals[row] = signal = chart_signal(chart, warning_level, drift_level)
+        rows, mistakes = rows + 1.0, mistakes + errors[row]
+        # The row before the first that may signal sets the first best.
+        signals[row] = signal = judge(chart, rows, mistakes, warm_up - 1.0)
         if signal == DRIFT:
-            store_chart(state, empty_chart())
+            chart[ROWS] = chart[MISTAKES] = 0.0
+            forget_best(chart)
             return row + 1
-    store_chart(state, chart)
+    chart[ROWS], chart[MISTAKES] = rows, mistakes
     return len(errors)

@@ -1,5 +1,3 @@
-import math
-
 from pydantic import Field
 
 from workbench.detector import Monitor
@@ -18,4 +16,4 @@ class PageHinkley(SumDetector):
     """Each row multiplies the sum by this."""
 
     def start(self) -> Monitor:
-        return SumMonitor(self, self.fading, floor=-math.inf)
+        return SumMonitor(self, self.fading)

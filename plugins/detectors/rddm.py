@@ -2,20 +2,16 @@ import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Flags, Floats, Ints
-from workbench.compiled import kernel
+from workbench.compiled import lean_kernel
 from workbench.detector import DRIFT, STABLE, WARNING, Monitor
 from workbench.plugins.detectors.control_chart import (
-    Chart,
+    MISTAKES,
+    ROWS,
     ChartDetector,
-    chart_reading,
-    chart_signal,
-    empty_chart,
-    load_chart,
-    new_chart,
-    store_chart,
-    with_error,
+    ChartMonitor,
+    forget_best,
+    judge,
 )
-from workbench.views import Reading
 
 
 class RDDM(ChartDetector):
@@ -46,60 +42,53 @@ class RDDM(ChartDetector):
         return RDDMMonitor(self)
 
 
-class RDDMMonitor(Monitor):
+class RDDMMonitor(ChartMonitor):
     def __init__(self, recipe: RDDM) -> None:
-        self.levels = recipe.warning_level, recipe.drift_level
+        super().__init__(recipe.warning_level, recipe.drift_level)
         self.limits = recipe.warm_up, max(recipe.longest_concept, recipe.kept_rows), recipe.longest_warning
-        self.chart = new_chart()
         self.ring = np.zeros(recipe.kept_rows)
         self.counts = np.zeros(3, np.int64)
         """The ring's next slot, the errors kept in it, and the rows that the warning has lasted."""
 
     def scan(self, errors: Floats, signals: Flags) -> int:
-        return _scan(self.chart, self.ring, self.counts, self.limits, self.levels, errors, signals)
-
-    def reading(self) -> Reading:
-        return chart_reading(self.chart, *self.levels)
+        return _scan(self.chart, self.ring, self.counts, self.limits, errors, signals)
 
 
-@kernel
+@lean_kernel
 def _scan(
-    state: Floats,
-    ring: Floats,
-    counts: Ints,
-    limits: tuple[int, int, int],
-    levels: tuple[float, float],
-    errors: Floats,
-    signals: Flags,
+    chart: Floats, ring: Floats, counts: Ints, limits: tuple[int, int, int], errors: Floats, signals: Flags
 ) -> int:
-    warm_up, longest_concept, longest_warning = limits
-    chart, slot, kept, warned = load_chart(state), counts[0], counts[1], counts[2]
-    taken, signal = 0, STABLE
-    while taken < len(errors) and signal != DRIFT:
-        ring[slot] = errors[taken]
-        slot, kept = slot + 1 if slot + 1 < len(ring) else 0, min(kept + 1, len(ring))
-        chart = with_error(chart, errors[taken], warm_up)
-        signal = chart_signal(chart, levels[0], levels[1]) if chart.rows >= warm_up else STABLE
-        if signal == WARNING and warned >= longest_warning:
-            signal, warned = DRIFT, 0
-        if signal == DRIFT:
-            # The rows since the warning began are the first of the new concept.
-            kept = min(kept, warned + 1)
-            chart = _replayed(ring, slot, kept, warm_up)
-        elif signal == STABLE and chart.rows >= longest_concept:
-            again = _replayed(ring, slot, kept, len(ring) + 1)
-            chart = Chart(again.rows, again.mistakes, again.level, chart.best_rate, chart.best_deviation)
-        warned = warned + 1 if signal == WARNING else 0
-        signals[taken] = signal
-        taken += 1
-    store_chart(state, chart)
+    warm_up, longest_concept, longest_warning = float(limits[0]), float(limits[1]), limits[2]
+    rows, mistakes, slot, kept, warned = chart[ROWS], chart[MISTAKES], counts[0], counts[1], counts[2]
+    taken = len(errors)
+    for row in range(len(errors)):
+        ring[np.uint64(slot)] = errors[row]
+        slot, kept = slot + 1 if slot + 1 < len(ring) else 0, kept + 1
+        rows, mistakes = rows + 1.0, mistakes + errors[row]
+        signals[row] = signal = judge(chart, rows, mistakes, warm_up)
+        if signal == STABLE:
+            warned = 0
+            if rows >= longest_concept:
+                rows, mistakes = _replay(chart, ring, slot, kept, np.inf)
+        elif signal == WARNING and warned < longest_warning:
+            warned += 1
+        else:
+            # The rows since the warning began are the first of the new concept, unless it dragged on.
+            kept = min(kept, warned + 1) if signal == DRIFT else 1
+            forget_best(chart)
+            rows, mistakes = _replay(chart, ring, slot, kept, warm_up)
+            signals[row], warned, taken = DRIFT, 0, row + 1
+            break
+    chart[ROWS], chart[MISTAKES] = rows, mistakes
     counts[0], counts[1], counts[2] = slot, kept, warned
     return taken
 
 
-@kernel
-def _replayed(ring: Floats, end: int, count: int, warm_up: int) -> Chart:
-    chart = empty_chart()
-    for slot in range(end - count, end):
-        chart = with_error(chart, ring[slot], warm_up)
-    return chart
+@lean_kernel
+def _replay(chart: Floats, ring: Floats, end: int, count: int, warm_up: float) -> tuple[float, float]:
+    """Go through the kept errors again. Returns their number and their total."""
+    rows = mistakes = 0.0
+    for slot in range(end - min(count, len(ring)), end):
+        rows, mistakes = rows + 1.0, mistakes + ring[slot]
+        judge(chart, rows, mistakes, warm_up)
+    return rows, mistakes
