@@ -83,7 +83,7 @@ class Transform(Plugin):
     def needs_dense(self, schema: Schema) -> bool:
         return not self.takes_sparse
 
-    def narrowed(self) -> Self:
+    def narrowed(self, schema: Schema) -> Self:
         """The recipe to follow when its sparse features are going to be made dense."""
         return self
 

@@ -45,7 +45,7 @@ class Pipeline(Learner):
             if current.sparse_width and step.needs_dense(current):
                 transformers.append(Densifier(step, current))
                 current = transformers[-1].schema
-            recipe = step if self._stays_sparse_after(index) else step.narrowed()
+            recipe = step if self._stays_sparse_after(index) else step.narrowed(current)
             transformers.append(recipe.start(current, derive_seed(seed, "step", index)))
             current = transformers[-1].schema
         return PipelineModel(

@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from workbench.arrays import Floats
+from workbench.arrays import Floats, padded
 from workbench.batch import ARRIVES, LEARN, PREDICT, Batch
 from workbench.learner import Learner, Model, Wrapper
 from workbench.plugin import MAX_INSTANCES
@@ -13,7 +13,8 @@ from workbench.schema import Schema
 class SelfTraining(Learner):
     """Lets unlabelled rows teach a learner, with its own confident predictions as their labels.
 
-    Scudder (1965); Yarowsky (1995). A row whose label is late is learned again when that comes.
+    Scudder (1965); Yarowsky (1995). Their weight is limited class by class, because otherwise the
+    easiest class takes over. A row whose label is late is learned again when that comes.
     """
 
     title = "Self-training"
@@ -26,8 +27,8 @@ class SelfTraining(Learner):
     confidence: float = Field(0.9, gt=0.5, le=1)
     """The probability that a prediction must reach to be taken as a label."""
 
-    weight: float = Field(1.0, gt=0, le=1)
-    """How much such a row counts, next to one with a real label."""
+    weight: float = Field(0.5, gt=0, le=1e6)
+    """How much all such rows of a class may count together, as a multiple of its real labels."""
 
     warm_up: int = Field(50, ge=1, le=MAX_INSTANCES, title="Warm-up")
     """Real labels, of at least two classes, to learn before any prediction is trusted."""
@@ -49,10 +50,14 @@ class SelfTrainer(Wrapper):
     def __init__(self, recipe: SelfTraining, schema: Schema, inner: Model) -> None:
         super().__init__(schema, inner)
         self.recipe = recipe
-        self.arrived = self.labelled = 0
-        self.classes_seen: list[float] = []
+        self.arrived = 0
+        self.real, self.guessed = np.zeros(schema.outputs), np.zeros(schema.outputs)
+        """By class, the number of real labels and the weight of predicted ones."""
         self.trusted = False
         self.chosen: list[Batch] = []
+
+    def grow(self, schema: Schema) -> None:
+        self.real, self.guessed = padded(self.real, schema.outputs), padded(self.guessed, schema.outputs)
 
     def process(self, batch: Batch, votes: Floats) -> None:
         every, arrivals = self.recipe.every, batch.flagged(ARRIVES)
@@ -67,10 +72,8 @@ class SelfTrainer(Wrapper):
         self.events += self.inner.take_events()
 
     def _step(self, batch: Batch) -> Floats:
+        self.real += np.bincount(batch.y[batch.flagged(LEARN)].astype(np.int64), minlength=len(self.real))
         if not self.trusted:
-            labels = batch.y[batch.flagged(LEARN)]
-            self.labelled += len(labels)
-            self.classes_seen = sorted({*self.classes_seen, *labels.tolist()})
             return self.inner.step(batch)
         unlabelled = batch.flags & (ARRIVES | LEARN) == ARRIVES
         votes = self.inner.step(batch.but(flags=batch.flags | unlabelled * np.uint8(PREDICT)))
@@ -80,9 +83,16 @@ class SelfTrainer(Wrapper):
         return votes
 
     def _learn_chosen(self, now: int) -> None:
-        self.trusted = self.labelled >= self.recipe.warm_up and len(self.classes_seen) > 1
-        if self.chosen:
-            rows, self.chosen = Batch.join(self.chosen), []
-            flags, nows = np.full(len(rows), LEARN, np.uint8), np.full(len(rows), now)
-            weight = rows.weight * self.recipe.weight
-            self.inner.step(rows.but(schema=self.schema, flags=flags, now=nows, weight=weight))
+        self.trusted = bool(self.real.sum() >= self.recipe.warm_up and np.count_nonzero(self.real) > 1)
+        if not self.chosen:
+            return
+        rows, self.chosen = Batch.join(self.chosen), []
+        classes = rows.y.astype(np.int64)
+        offered = np.bincount(classes, minlength=len(self.real))
+        allowed = np.clip(self.recipe.weight * self.real - self.guessed, 0, offered)
+        self.guessed += allowed
+        weight = rows.weight * allowed[classes] / offered[classes]
+        flags, nows = np.full(len(rows), LEARN, np.uint8), np.full(len(rows), now)
+        rows = rows.but(schema=self.schema, flags=flags, now=nows, weight=weight)
+        if weight.any():
+            self.inner.step(rows.take(np.flatnonzero(weight)))

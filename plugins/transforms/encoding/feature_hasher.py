@@ -36,7 +36,7 @@ class FeatureHasher(Transform):
     binary: bool = False
     """Give 1 for a word that occurs, however often it does."""
 
-    def narrowed(self) -> Self:
+    def narrowed(self, schema: Schema) -> Self:
         return self.but(features=self.features or 256)
 
     def start(self, schema: Schema, seed: int = 1) -> Transformer:

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field
@@ -32,22 +32,12 @@ class OneHotEncoder(Transform):
     max_categories: int | None = Field(None, ge=1, le=2**24)
     """Of all columns together. If empty 65,536, or 32 and 8 a column for a learner that needs them dense."""
 
-    def narrowed(self) -> Self:
-        return _NarrowOneHotEncoder(**dict(self))  # type: ignore[return-value]
-
-    def usual_room(self, columns: int) -> int:
-        return 2**16
+    def narrowed(self, schema: Schema) -> Self:
+        columns = len(self.choose(schema, self.columns, "nominal"))
+        return self.but(max_categories=self.max_categories or 32 + 8 * columns)
 
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
-        nominal = self.choose(schema, self.columns, "nominal")
-        return OneHot(schema, nominal, self.max_categories or self.usual_room(len(nominal)))
-
-
-class _NarrowOneHotEncoder(OneHotEncoder):
-    title: ClassVar[str] = OneHotEncoder.title
-
-    def usual_room(self, columns: int) -> int:
-        return 32 + 8 * columns
+        return OneHot(schema, self.choose(schema, self.columns, "nominal"), self.max_categories or 2**16)
 
 
 class OneHot(Transformer):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Bools, Flags, Floats, Ints, padded
-from workbench.batch import LEARN, RETURNS, Batch
+from workbench.batch import ARRIVES, LEARN, RETURNS, Batch
 from workbench.compiled import inline, kernel
 from workbench.randomness import Random, new_random, scramble, uniform
 from workbench.state import Stateful
@@ -56,8 +56,12 @@ class Buffers(Stateful):
         """Each row's buffer, whether the row enters it, and whether it is new to the row's key."""
         # Adding 0 makes one key of 0 and -0, and infinity stands for every kind of NaN.
         bits = (np.zeros(len(batch)) if keys is None else np.fmin(keys + 0.0, np.inf)).view(np.int64)
+        offered = batch.flags & self.enter_on != 0
+        if self.enter_on == ARRIVES:
+            # A model that is started mid-stream meets older rows too, when their labels come.
+            offered &= batch.position == batch.now
         buffer, enters, renewed, self.used = _route(
-            self.directory, self.used, bits, batch.flags, self.enter_on, self.admission, self.random
+            self.directory, self.used, bits, offered, self.admission, self.random
         )
         return buffer, enters, renewed
 
@@ -76,7 +80,7 @@ class Buffers(Stateful):
 
 @kernel
 def _route(
-    directory: Directory, used: int, keys: Ints, flags: Flags, enter_on: int, admission: float, random: Random
+    directory: Directory, used: int, keys: Ints, offered: Bools, admission: float, random: Random
 ) -> tuple[Ints, Bools, Bools, int]:
     buffers = np.empty(len(keys), np.int64)
     enters, renewed = np.zeros(len(keys), np.bool_), np.zeros(len(keys), np.bool_)
@@ -87,7 +91,7 @@ def _route(
         buffer = first[bucket]
         while buffer != NONE and key[buffer] != keys[row]:
             buffer = following[buffer]
-        if flags[row] & enter_on and (admission >= 1.0 or uniform(random) < admission):
+        if offered[row] and (admission >= 1.0 or uniform(random) < admission):
             enters[row], renewed[row] = True, buffer == NONE
             if buffer == NONE:
                 if used < spare:

@@ -1,0 +1,133 @@
+import pickle
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from workbench import WorkbenchError, run
+from workbench.plugins.learners import (
+    HoeffdingTree,
+    LinearRegression,
+    LogisticRegression,
+    NaiveBayes,
+    NoChange,
+    Pipeline,
+)
+from workbench.plugins.streams import Table
+from workbench.plugins.transforms import FeatureHasher, RecentRows, TimeFeatures
+
+
+@pytest.fixture
+def frame():
+    random = np.random.default_rng(0)
+    size, port = random.normal(size=300), random.choice(["north", "south", "east"], 300)
+    frame = pd.DataFrame({"size": size, "port": port, "late": (size + (port == "east") > 0.5).astype(int)})
+    frame.loc[5::7, "size"] = frame.loc[6::11, "port"] = None
+    return frame.set_axis(range(1000, 1300))
+
+
+def test_a_loop_over_dicts_predicts_as_a_run_does(frame):
+    learner = Pipeline(steps=[RecentRows(size=2, by="port")], learner=NaiveBayes())
+    with Table(frame=frame).start() as source:
+        looped, stepped = learner.start(source.schema), learner.start(source.schema)
+        expected = np.vstack([stepped.step(batch) for batch in source.batches()])
+    for row, votes in zip(frame.to_dict("records"), expected, strict=True):
+        assert looped.predict_proba(row) == {0: votes[0], 1: votes[1]}
+        looped.learn(row)
+
+
+def test_dicts_and_frames_teach_and_ask_alike(frame):
+    by_frame, by_dict = NaiveBayes().new_model(), NaiveBayes().new_model("late")
+    X, weights = frame.drop(columns="late"), np.arange(300) % 3
+    by_frame.learn(X[:100], frame.late[:100], weights[:100])
+    by_frame.learn(X[100:], frame.late[100:].tolist(), weights[100:])
+    for row, weight in zip(frame.to_dict("records"), weights, strict=True):
+        by_dict.learn(row, weight=weight)
+    expected = by_frame.predict_proba(X[["port", "size"]])
+    answers = pd.DataFrame([by_dict.predict_proba(row) for _, row in X.iterrows()], X.index)
+    pd.testing.assert_frame_equal(answers[[0, 1]], expected)
+
+
+def test_a_runs_model_predicts_a_frame(frame):
+    predicted = run(Table(frame=frame), HoeffdingTree()).model().predict(frame)
+    assert (predicted == frame.late).mean() > 0.8
+
+
+@pytest.mark.parametrize("labels", [(True, False), (3, -1), ("1", "0"), ("up", "down")])
+def test_labels_come_back_as_they_were_given(labels):
+    model = NoChange().new_model()
+    assert model.predict({"a": 1}) is None and model.predict_proba({"a": 1}) == {}
+    for label in labels:
+        model.learn({"a": 1}, label)
+        answer = model.predict({"a": 2})
+        assert (answer, type(answer)) == (label, type(label))
+        assert model.predict(pd.DataFrame({"a": [2]})).tolist() == [label]
+
+
+def test_regression():
+    model = LinearRegression().new_model()
+    assert model.predict({"a": 1}) == 0
+    for a in np.random.default_rng(0).integers(10, size=1000).tolist():
+        model.learn({"a": a}, 3 * a + 1)
+    assert model.predict({"a": 4.5}) == pytest.approx(14.5, abs=0.1)
+    with pytest.raises(WorkbenchError, match="no probabilities"):
+        model.predict_proba({"a": 1})
+
+
+def test_predicting_changes_nothing_and_a_new_category_counts_as_missing(frame):
+    model = run(Table(frame=frame), LogisticRegression()).model()
+    before, missing = pickle.dumps(model), model.predict_proba({"size": 1})
+    for port in ("west", None, np.nan, pd.NA):
+        assert model.predict_proba({"size": 1, "port": port}) == missing
+    stranger = pd.DataFrame({"size": [1], "port": ["west"], "late": [7]})
+    assert model.predict_proba(stranger).iloc[0].to_dict() == missing
+    assert pickle.dumps(model) == before
+    model.learn({"size": 1, "port": "harbour"}, 2)
+    assert model.schema.features[1].categories[3:] == ("harbour",)
+    assert list(model.predict_proba({})) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("row", "label", "message"),
+    [
+        ({"port": "west", "size": "big"}, 1, '"size".*"big" is not a number'),
+        ({"port": "west", "sise": 1}, 1, 'Did you mean "size"'),
+        ({"size": np.inf}, 1, "infinite"),
+        ({"port": ["west"]}, 1, "must be one value"),
+        ({"port": "west"}, 0.37, 'task="regression"'),
+        ([1, 2], 1, "as a dict"),
+    ],
+)
+def test_a_bad_row_is_refused_and_leaves_no_trace(frame, row, label, message):
+    model = run(Table(frame=frame), NaiveBayes()).model()
+    with pytest.raises(WorkbenchError, match=message):
+        model.learn(row, label)
+    model.learn({"port": "harbour"}, 2)
+    assert model.schema.features[1].categories[3:] == ("harbour",)
+    assert model.schema.classes == ("0", "1", "2")
+
+
+def test_text_dates_and_unlabelled_rows():
+    learner = Pipeline(steps=[TimeFeatures(), RecentRows(size=1), FeatureHasher()])
+    model = learner.new_model("topic", text="news")
+    model.learn({"news": "hello", "at": datetime(2024, 1, 1, 9), "topic": None})
+    assert model.predict({"news": "corn"}) is None
+    for _ in range(50):
+        model.learn({"news": "corn up", "at": pd.Timestamp("2024-01-01 09:00")}, "grain")
+        model.learn({"news": "oil up", "at": "2024-01-01 09:00"}, "energy")
+        model.learn({"news": None, "at": None})
+    rows = pd.DataFrame({"news": ["Corn!", "oil"], "at": pd.to_datetime(["2024-01-01 10:30"] * 2)})
+    answers = [list(model.predict_proba(row).values()) for row in rows.to_dict("records")]
+    assert_array_equal(answers, model.predict_proba(rows))
+    assert answers[0][0] > answers[1][0]
+
+
+def test_the_first_rows_must_show_the_target(frame):
+    with pytest.raises(WorkbenchError, match="no labels"):
+        NaiveBayes().new_model().learn(frame)
+    with pytest.raises(WorkbenchError, match="task is not known"):
+        NoChange().new_model("late").learn({"size": 1, "late": None})
+    with pytest.raises(WorkbenchError, match='Did you mean "late"'):
+        NaiveBayes().new_model("lat").learn(frame)
