@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from workbench.experiment import Experiment as Experiment
     from workbench.learner import Learner as Learner
     from workbench.learner import Model as Model
+    from workbench.live.kafka.publishing import publish as publish
     from workbench.result import Result as Result
     from workbench.stream import Source as Source
     from workbench.stream import Stream as Stream
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from workbench.study import Tuning as Tuning
     from workbench.study import run_study as run_study
     from workbench.study import tune as tune
+    from workbench.tabular.survey import survey as survey
+    from workbench.tabular.writers import write_stream as write_stream
     from workbench.transform import Transform as Transform
 
 __version__ = "0.1.0"
@@ -42,9 +45,12 @@ _HOMES = {
     "Transform": "transform",
     "Tuning": "study",
     "WorkbenchError": "errors",
+    "publish": "live.kafka.publishing",
     "run": "engine",
     "run_study": "study",
+    "survey": "tabular.survey",
     "tune": "study",
+    "write_stream": "tabular.writers",
 }
 __all__ = list(_HOMES)
 

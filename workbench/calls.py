@@ -28,11 +28,17 @@ def parse_call(text: str) -> dict[str, Any]:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = getattr(error, "msg", None) or "it is not a call"
         raise WorkbenchError(
-            f"Cannot read {text!r:.200}: {cause}. Write it as in HoeffdingTree(grace_period=100)."
+            f"Cannot read the call{_of_name(text)}: {cause}. Write it as in HoeffdingTree(grace_period=100)."
         ) from None
     if not isinstance(tree, ast.Name | ast.Call):
-        raise WorkbenchError(f"{text!r:.200} is not a plugin's name or a call of one.")
+        raise WorkbenchError("That is not a plugin's name or a call of one.")
     return dict(_value(tree, 0))
+
+
+def _of_name(text: str) -> str:
+    """Errors quote only the name, since the settings may hold a password."""
+    name = re.match(r"\s*(\w{1,60})", text)
+    return f" of {name[1]}" if name else ""
 
 
 def _value(node: ast.expr, depth: int) -> Any:

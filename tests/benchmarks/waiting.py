@@ -14,7 +14,12 @@ from workbench.plugins.learners import AdaptiveRandomForest, HoeffdingTree
 from workbench.plugins.streams import Agrawal, Table
 from workbench.registry import registry
 
-PEAK = "import resource, sys; from workbench.cli import main; main(sys.argv[1:]); print(resource.getrusage(0)[2])"
+PEAK = """
+import resource, sys
+from workbench.cli import main
+main(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
 
 
 def command(*arguments, **environment):

@@ -25,6 +25,8 @@ def read_plugin(kind: type[PluginT], text: str) -> PluginT:
 
 def read_stream(text: str, target: str | None = None) -> Stream:
     """A plugin call, or the path of a file."""
+    if text == "-":
+        text = "StandardInput()"
     is_call = looks_like_call(text) and (text.rstrip().endswith(")") or "." not in text)
     if is_call and ("(" in text or text[0].isupper()) and not (len(text) < 255 and Path(text).exists()):
         stream = read_plugin(Stream, text)
