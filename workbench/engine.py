@@ -63,6 +63,15 @@ class Progress(Stateful):
         for track, learner in zip(self.tracks, experiment.learners, strict=True):
             track.start(partial(start_folds, learner))
 
+    def expect_late_labels(self) -> None:
+        """Score each row when its label comes, by what was predicted on its arrival."""
+        if self.schedule.holds_labels:
+            raise WorkbenchError(
+                "This stream's labels come late of themselves, so the evaluator cannot delay them too. "
+                "Use Prequential with no delay."
+            )
+        self.marker.expect_late_labels()
+
     def step(self, plans: list[Plan]) -> Report:
         self.schema = plans[0].batch.schema
         marking = self.marker.mark(plans)
@@ -93,11 +102,15 @@ class Run:
         self.seconds = 0.0
         self._fixed_size = batch_size
         self._size = 16
+        _check_nesting(experiment.stream)
         self.source = experiment.stream.start(experiment.seed)
         self.limit = experiment.instances or (GENERATED_INSTANCES if self.source.endless else None)
         self._checkpoints = None
         try:
             self.progress = Progress(experiment, self.source.schema, start_model)
+            if self.source.late_labels:
+                self.progress.expect_late_labels()
+            self.source.attach(self)
             if experiment.checkpoint is not None:
                 from workbench.saving.checkpoint import Checkpoints
 
@@ -233,6 +246,15 @@ class Run:
         for track in self.progress.tracks:
             for model in track.models:
                 model.close()
+
+
+def _check_nesting(stream: Stream) -> None:
+    for part in stream.parts():
+        if isinstance(part, Stream) and part.needs_run():
+            raise WorkbenchError(
+                f"{part.label(True)} reports back as the run goes on, which it cannot do from inside "
+                f"{stream.title}. Run it by itself, or clear its outputs."
+            )
 
 
 def run(

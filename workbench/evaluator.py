@@ -37,6 +37,9 @@ def without(flags: Flags, flag: int, where: Bools) -> Flags:
 class Schedule(Stateful, ABC):
     """An evaluator's state."""
 
+    holds_labels = False
+    """Whether it makes labels late, which it cannot do to those that are late already."""
+
     def __init__(self, schema: Schema, folds: int = 1) -> None:
         self.schema = schema
         """The schema that learners are started with."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from workbench.events import Drift
 from workbench.plugin import Kind, Plugin
 from workbench.schema import Schema
 
+if TYPE_CHECKING:
+    from workbench.engine import Run
+
 
 class Source:
     """An open stream.
@@ -18,6 +21,10 @@ class Source:
     It makes rows in blocks of its own choosing, and readers get slices of those. So neither the
     rows nor the point at which a new class enters the schema depends on how many are asked for.
     """
+
+    late_labels = False
+    """Whether, in a run, labels come on their own: a row comes flagged AWAITS with no label, and again
+    flagged RETURNS with or without one. Only its first coming counts towards `position`."""
 
     def __init__(
         self,
@@ -65,6 +72,9 @@ class Source:
                 return
             yield batch
 
+    def attach(self, run: "Run") -> None:
+        """Called before the first read if it feeds a run, and is not only being looked at."""
+
     def status(self) -> dict[str, str | int]:
         """What is worth showing while it runs, such as a live source's lag."""
         return {}
@@ -99,6 +109,10 @@ class Stream(Plugin):
     @abstractmethod
     def start(self, seed: int = 1) -> Source:
         """Open the stream at its first row."""
+
+    def needs_run(self) -> bool:
+        """Whether its source must be attached to the run, so that it cannot be inside another stream."""
+        return False
 
     def is_repeatable(self) -> bool:
         """Whether it can be opened again, at any time, with no effect on anything."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from workbench.arrays import Floats
+from workbench.arrays import Floats, padded
 from workbench.errors import explain
 from workbench.evaluator import Plan
 from workbench.events import Event
@@ -14,6 +14,7 @@ from workbench.scoring.marking import Marking
 from workbench.scoring.scoreboard import Scoreboard
 from workbench.state import Stateful
 from workbench.stopwatch import working_time
+from workbench.waiting import Waiting
 
 MAX_EVENTS = 200_000
 _MAX_COST_POINTS = 1_000
@@ -28,6 +29,8 @@ class Track(Stateful):
         self.error: str | None = None
         self.seconds = 0.0
         self.costs = np.zeros((0, 3))
+        self.unscored: list[Waiting] = []
+        """By fold, the votes on rows whose labels have not come."""
 
     def start(self, start_models: Callable[[], list[Model]]) -> None:
         try:
@@ -48,7 +51,7 @@ class Track(Stateful):
         except Exception as error:
             self.error = explain(error)
             return None
-        self.scoreboard.add(marking, votes)
+        self.scoreboard.add(marking, self._on_arrival(plans, votes) if marking.late else votes)
         return votes
 
     def result(self, final: bool) -> LearnerResult:
@@ -56,6 +59,14 @@ class Track(Stateful):
         model = self.models[0] if final and self.models and not self.error else None
         costs = Costs(*self.costs.T)
         return LearnerResult(self.name, self.title, scores, self.events, costs, self.error, model)
+
+    def _on_arrival(self, plans: list[Plan], votes: list[Floats]) -> list[Floats]:
+        self.unscored = self.unscored or [Waiting() for _ in plans]
+        for held in self.unscored:
+            if held.values is not None:
+                held.values = padded(held.values, votes[0].shape[1], axis=1)
+        folds = zip(self.unscored, plans, votes, strict=True)
+        return [held.recall(plan.batch, fold) for held, plan, fold in folds]
 
     def _gather_events(self) -> None:
         # The first fold speaks for all, so that a lane shows one model's story.

@@ -27,6 +27,8 @@ class Chunks(Evaluator):
 
 
 class ChunkSchedule(Schedule):
+    holds_labels = True
+
     def __init__(self, schema: Schema, size: int, unscored: int) -> None:
         super().__init__(schema)
         self.chunk, self.unscored = size, unscored

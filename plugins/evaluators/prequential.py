@@ -61,6 +61,7 @@ class PrequentialSchedule(Schedule):
         if recipe.delay or seconds or recipe.arrival:
             self.clock = LabelClock(schema, recipe.delay, seconds, recipe.arrival, recipe.time)
         super().__init__(self.clock.shown if self.clock else schema, folds)
+        self.holds_labels = self.clock is not None
         self.queues = [LabelQueue() for _ in range(folds)]
         self.labelled = recipe.labelled
         self.random = new_random(seed, "labelled")

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Floats, Ints
-from workbench.batch import PREDICT
+from workbench.arrays import Flags, Floats, Ints
+from workbench.batch import ARRIVES, PREDICT
 from workbench.evaluator import Plan
 from workbench.scoring.baselines import Baselines
 from workbench.scoring.curve import due_instances
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful
+from workbench.waiting import Waiting
 
 
 class Marking(NamedTuple):
@@ -21,6 +22,28 @@ class Marking(NamedTuple):
     """By fold."""
     chosen: list[Ints | slice]
     """By fold, where those rows are in the plan."""
+    late: bool = False
+    """Whether a row that returns is scored by the votes that it got on arrival."""
+
+
+class LateRows(Stateful):
+    """What scoring must remember of rows whose labels even it does not know on arrival."""
+
+    def __init__(self) -> None:
+        self.held = Waiting()
+        self.time = np.nan
+
+    def recall(self, plan: Plan, guesses: tuple[Floats, Floats]) -> tuple[Plan, tuple[Floats, Floats]]:
+        """The plan and the baselines' guesses, with each returning row predicted as it was on arrival."""
+        batch = plan.batch
+        flags, last, usual = self.held.recall(batch, np.column_stack([batch.flags, *guesses])).T.copy()
+        return Plan(batch.but(flags=flags.astype(np.uint8)), plan.truth), (last, usual)
+
+    def clock(self, times: Floats, flags: Flags) -> Floats:
+        """A batch of labels alone does not turn the stream's time back."""
+        times = np.where(flags & ARRIVES, times, self.time)
+        self.time = float(times[-1])
+        return times
 
 
 class Marker(Stateful):
@@ -31,11 +54,18 @@ class Marker(Stateful):
         self.scored = 0
         """Rows scored so far, summed over the folds."""
         self.scored_at_point = 0
+        self.late: list[LateRows] = []
+
+    def expect_late_labels(self) -> None:
+        self.late = [LateRows() for _ in self.baselines]
 
     def mark(self, plans: list[Plan]) -> Marking:
         first = plans[0].batch
         until = int(first.now[-1]) + 1
         instances = np.append(due_instances(self.instances, until, self.every), until)
+        guesses = [own.predict(plan.batch) for own, plan in zip(self.baselines, plans, strict=True)]
+        if self.late:
+            plans, guesses = map(list, zip(*map(LateRows.recall, self.late, plans, guesses), strict=True))
         chosen = [_scored_rows(plan) for plan in plans]
         marks = [
             np.searchsorted(plan.batch.now[rows], instances) for plan, rows in zip(plans, chosen, strict=True)
@@ -49,15 +79,17 @@ class Marker(Stateful):
         self.instances, self.scored = until, int(scored[-1])
 
         rows = []
-        for plan, baselines, where, ends in zip(plans, self.baselines, chosen, marks, strict=True):
-            last, usual = baselines.predict(plan.batch)
+        for plan, (last, usual), where, ends in zip(plans, guesses, chosen, marks, strict=True):
             truth, weight = plan.truth[where], plan.batch.weight[where]
             rows.append(Marked(truth, weight, last[where], usual[where], ends[kept]))
         instances = instances[kept]
         times = np.full(len(instances), np.nan)
         if first.schema.time is not None:
-            times = first.extras[first.schema.time][np.searchsorted(first.now, instances - 1)]
-        return Marking(instances, times, rows, chosen)
+            newest = np.searchsorted(first.now, instances - 1)
+            times = first.extras[first.schema.time][newest]
+            if self.late:
+                times = self.late[0].clock(times, first.flags[newest])
+        return Marking(instances, times, rows, chosen, bool(self.late))
 
 
 def _scored_rows(plan: Plan) -> Ints | slice:

@@ -1,0 +1,1 @@
+"""Sources whose rows come as they happen, or from a server."""
