@@ -33,6 +33,7 @@ from workbench.plugins.learners.gradient.targets import (
     vote,
 )
 from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, squared_length
+from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 
 
 class Pace(NamedTuple):
@@ -67,6 +68,7 @@ def step(
     outputs: Outputs,
     votes: Floats,
 ) -> None:
+    keep_loops_rolled()
     scores, chances, slopes = outputs
     for row in range(len(rows.y)):
         flags = rows.flags[row]

@@ -18,7 +18,6 @@ from workbench.plugins.learners.trees.core.lanes import (
     in_lane,
     lane_numbers,
     larger,
-    largest,
     load,
     spread,
     store,
@@ -119,10 +118,9 @@ def soften(scores: Floats, count: int, chances: Floats) -> None:
         chances[0] = 1.0 / (1.0 + odds)
         chances[1] = odds * chances[0]
         return
-    highs, sums = spread(scores[0]), spread(0.0)
-    for start in range(0, count, LANES):
-        highs = where(lane_numbers() < count - start, larger(load(scores, (start,)), highs), highs)
-    highest = largest(highs)
+    highest, sums = scores[0], spread(0.0)
+    for slot in range(count):
+        highest = max(highest, scores[slot])
     for start in range(0, count, LANES):
         leads = load(scores, (start,)) - highest
         odds = where(lane_numbers() < count - start, exp(larger(leads, -100.0)), 0.0)
