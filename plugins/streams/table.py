@@ -45,5 +45,4 @@ class Table(TabularStream, _Frame):
             return False
         return self.frame is other.frame or bool(self.frame.equals(other.frame))
 
-    def __hash__(self) -> int:
-        return hash((self.frame.shape, self.target))
+    __hash__ = TabularStream.__hash__

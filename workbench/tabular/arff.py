@@ -31,7 +31,10 @@ def read_arff(text: TextInput, settings: ColumnSettings, like: Schema | None = N
     named |= {column.name for column in (*like.features, like.target)} if like else set()
     if not settings.target and not like:
         named.add(columns[-1].name)
-    packed = np.array([column.type == "numeric" and column.name not in named for column in columns])
+    # The code of a {0,1} attribute is also its value.
+    packed = np.array(
+        [(c.type == "numeric" or c.categories == ("0", "1")) and c.name not in named for c in columns]
+    )
     if not (like.sparse_width if like else packed.sum() > MAX_DENSE_COLUMNS and _starts_sparse(text)):
         packed[:] = False
     if (dense := int((~packed).sum())) > MAX_COLUMNS:
@@ -108,7 +111,7 @@ class _Parser:
             self.text.text(block)
 
     def _grid(self, tokens: Tokens, chunk: Chunk) -> np.ndarray:
-        """The token of each dense cell, by column and row. An omitted cell has the one past the last."""
+        """The token of each dense cell, by column and row. An omitted cell's is past the last."""
         width, count, columns = len(self.columns), len(tokens.columns), tokens.columns
         lengths = np.diff(tokens.starts)
         is_weight = columns == WEIGHT

@@ -59,10 +59,10 @@ class TextInput:
     share: Callable[[], float | None] = lambda: None
     """How much of the whole has been read."""
     live: bool = False
-    block_bytes: int = BLOCK_BYTES
     end_of_records: Callable[[bytes], int] = end_of_lines
 
     def __post_init__(self) -> None:
+        self.block_bytes = BLOCK_BYTES
         self._rest, self._line, self._ended = b"", 1, False
         self._decoder: codecs.IncrementalDecoder | None = None
         self._started = self._returned = False

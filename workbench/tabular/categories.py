@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from workbench.arrays import Floats
 from workbench.schema import Column
-from workbench.tabular.cells import Words, label_of, number_label
+from workbench.tabular.cells import Words, label_of, number_label, to_arrow
 
 _UNSEEN = -1.0
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
@@ -45,7 +45,7 @@ class Categories:
         labels = words.trimmed().to_pylist()
         if words.declared == "nominal":
             return Categories(Column.nominal(name, *labels), missing)
-        used = np.flatnonzero(words.counts())
+        used = range(len(labels)) if words[:1000].counts().all() else np.flatnonzero(words.counts()).tolist()
         kept = [labels[index] for index in used if words.declared or labels[index] not in missing]
         categories = Categories(Column.nominal(name), missing, by_value)
         for label in sorted(kept, key=lambda label: (_value(label), categories._key(label), label)):
@@ -61,15 +61,17 @@ class Categories:
     def read(self, words: Words) -> Floats:
         if self._looked_up[0] is not words.labels:
             absent = () if words.declared else self.missing
-            known = [self._find(label, absent) for label in words.trimmed().to_pylist()]
-            self._looked_up = words.labels, np.array([*known, np.nan])
+            labels = words.trimmed().to_pylist()
+            table = np.array([*map(self._codes.get, labels), np.nan], np.float64)
+            for index in np.flatnonzero(np.isnan(table[:-1])).tolist():
+                table[index] = self._find(labels[index], absent)
+            self._looked_up = words.labels, table
         table = self._looked_up[1]
         codes = table.take(words.indices)
-        if (table == _UNSEEN).any():
+        if (table == _UNSEEN).any() and (codes == _UNSEEN).any():
             unseen, first_rows = np.unique(words.indices[codes == _UNSEEN], return_index=True)
-            labels = words.trimmed()
-            for index in unseen[np.argsort(first_rows)].tolist():
-                table[index] = self._add(labels[index].as_py())
+            new = unseen[np.argsort(first_rows)]
+            table[new] = [self._add(label) for label in words.trimmed().take(to_arrow(new)).to_pylist()]
             codes = table.take(words.indices)
         return codes
 

@@ -21,7 +21,7 @@ from workbench.tabular.limits import MAX_COLUMNS
 from workbench.tabular.raw import CellError, Chunk, located, quoted
 from workbench.tabular.stream import NO_TARGET, ColumnSettings
 
-_NARROW = 12
+_TILE_CELLS = 2**15
 
 
 @dataclass(eq=False)
@@ -66,14 +66,23 @@ class Encoder:
 
         head = Head(chunks, settings, used)
         label = head.target_reader(target, stated.get(target), later) if target else None
-        features, extras, notes = [], [], []
+        features: list[ColumnReader] = []
+        extras: list[ColumnReader] = []
         for name in used:
             if name not in (target, weight):
                 type = stated.get(name) or head.type_of(name)
                 reader = head.reader(name, "date" if name == time and type != "numeric" else type)
                 (extras if name == time or type in ("text", "date") else features).append(reader)
-                if type == "text" and name != time:
-                    notes.append(f"{quoted(name)} is free text. Only a transform can make features of it.")
+        texts = ", ".join(quoted(reader.name) for reader in extras if reader.column.type == "text")
+        notes = [f"Free text, which learners see only through a transform: {texts}."] * bool(texts)
+        mixed = [
+            reader.name
+            for reader in (*features, *extras)
+            if reader.name not in stated and head.is_mixed(reader.name)
+        ]
+        notes += [f"Not read as numbers, for the words among them: {', '.join(map(quoted, mixed))}."] * bool(
+            mixed
+        )
         schema = Schema(
             tuple(reader.column for reader in features),
             label.column if label else NO_TARGET,
@@ -130,12 +139,16 @@ class Encoder:
         return (*self.schema.features, self.schema.target)
 
     def _features(self, chunk: Chunk) -> Floats:
-        # Filling a wide array column by column would miss the cache at every cell.
-        x = np.empty((chunk.rows, len(self.features)), order="C" if len(self.features) <= _NARROW else "F")
-        for index, reader in enumerate(self.features):
-            x[:, index] = _read(reader, chunk)
-        if np.isinf(x).any():
-            _finite(self.features[np.argwhere(np.isinf(x))[0, 1]], chunk)
+        columns = [_read(reader, chunk) for reader in self.features]
+        x = np.empty((chunk.rows, len(columns)))
+        # Filling whole columns would fetch each row from memory again for every one.
+        step = max(_TILE_CELLS // max(len(columns), 1), 512)
+        for start in range(0, chunk.rows, step):
+            tile = x[start : start + step]
+            for index, cells in enumerate(columns):
+                tile[:, index] = cells[start : start + step]
+            if np.isinf(tile).any():
+                _finite(self.features[np.argwhere(np.isinf(tile))[0, 1]], chunk)
         return x
 
     def _weights(self, chunk: Chunk) -> Floats | None:

@@ -38,12 +38,12 @@ def read_excel(name: str, file: IO[bytes], settings: FileSettings) -> RawTable:
         advice = suggestion(settings.sheet, list(sheets))
         raise WorkbenchError(f"{name} has no sheet {quoted(settings.sheet)}. {advice}")
     shown = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    for title in [settings.sheet] if settings.sheet else shown:
-        expected = sheets[title].max_row
-        rows = _rows(name, sheets[title], settings.skip_lines or 0)
-        if sample := list(islice(rows, SAMPLE_ROWS)):
-            break
-    else:
+    lengths = {title: sheet.max_row for title, sheet in sheets.items()}
+    titles = [settings.sheet] if settings.sheet else shown or list(sheets)
+    # A cover sheet comes second to any that holds a table.
+    title = max(titles, key=lambda title: _tabularity(_rows(name, sheets[title], 0)), default=None)
+    rows = _rows(name, sheets[title], settings.skip_lines or 0) if title else iter(())
+    if not title or not (sample := list(islice(rows, SAMPLE_ROWS))):
         raise WorkbenchError(f"{name} is empty.")
 
     texts = [[(label_of(value) or "").strip() for value in row.values] for row in sample]
@@ -63,7 +63,7 @@ def read_excel(name: str, file: IO[bytes], settings: FileSettings) -> RawTable:
             step = max(_CHUNK_CELLS // len(layout.names), 100)
             part = list(islice(body, step))
             while True:
-                yield _chunk(name, part, layout, margin, expected)
+                yield _chunk(name, part, layout, margin, lengths[title])
                 if not (part := list(islice(body, step))):
                     return
 
@@ -78,6 +78,11 @@ def _rows(name: str, sheet: Any, skip: int) -> Iterator[SheetRow]:
                 yield SheetRow(number, values)
     except (*_DAMAGE, ValueError) as error:
         raise WorkbenchError(f"{name} is damaged: {error}") from error
+
+
+def _tabularity(rows: Iterator[SheetRow]) -> tuple[bool, bool]:
+    widths = [sum(map(_is_filled, row.values)) for row in islice(rows, 20)]
+    return sum(width > 1 for width in widths) > 1, bool(widths)
 
 
 def _is_filled(value: object) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.arrays import Floats
+from workbench.errors import WorkbenchError
 from workbench.schema import Column, ColumnType
 from workbench.tabular.categories import Categories, all_whole
 from workbench.tabular.cells import (
@@ -39,8 +41,8 @@ from workbench.tabular.stream import ColumnSettings
 
 _PLACEHOLDER = r"[^\pL\pN]*|#[A-Z/0]+[!?]"
 
-LaterCells = Callable[[str, bool], Iterable[Chunk]]
-"""Given a column and whether the first rows leave doubt, any further chunks that are worth a look."""
+LaterCells = Callable[[str, Callable[[], bool]], Iterable[Chunk]]
+"""Any further chunks worth a look, given a column and a test of whether its first rows leave doubt."""
 
 
 class Sample:
@@ -63,7 +65,8 @@ class Sample:
     def decimal(self) -> str | None:
         """The mark that most cells call for, if any does."""
         points, commas = (int(self.counts[~np.isnan(self.numbers[mark])].sum()) for mark in ".,")
-        return None if points == commas else "." if points > commas else ","
+        undecided = (np.isnan(self.numbers["."]) == np.isnan(self.numbers[","])).all()
+        return None if undecided else "." if points >= commas else ","
 
     @cached_property
     def type(self) -> ColumnType:
@@ -125,7 +128,18 @@ class Head:
                 f"the column {quoted(name)} holds lists or other values that no learner can use. "
                 "Ignore it, or give it the type text."
             )
-        return self.declared(name) or self.sample(name).type
+        if declared := self.declared(name):
+            return declared
+        # Outside delimited text, only a column of text has cells of text, even if these are all empty.
+        is_typed = not self.chunks[0].spelling and not self.all_hold(name, "f")
+        return "nominal" if is_typed and not len(self.words(name).labels) else self.sample(name).type
+
+    def is_mixed(self, name: str) -> bool:
+        """Whether it was judged to be text or categories, though most of its cells are numbers."""
+        sample = self._samples.get(name)
+        if sample is None or sample.type in ("numeric", "date"):
+            return False
+        return bool(2 * sample.counts[~np.isnan(sample.numbers["."])].sum() > sample.cells)
 
     def reader(self, name: str, type: ColumnType) -> ColumnReader:
         match type:
@@ -157,8 +171,7 @@ class Head:
         by_value = found == "numeric"
         words = join_words([as_words(cells) for cells in self.pieces(name)]) if by_value else self.words(name)
         categories = Categories.first_seen(name, words, self.missing, by_value)
-        plain = self._number_style(name).unit == "" if guessed else False
-        return ClassReader(name, self.missing, categories, plain)
+        return ClassReader(name, self.missing, categories, guessed and not self._number_style(name).unit)
 
     def _few_whole_numbers(self, name: str, later: LaterCells) -> bool:
         numbers = NumberReader(name, self.missing, self._number_style(name))
@@ -180,10 +193,17 @@ class Head:
 
         if not all(map(fits, self.chunks)):
             return False
-        # Rows that are sorted by the target, or nearly, say little about the rest.
-        early = np.unique(numbers.read(self.chunks[0].slice(0, 2_000)))
-        doubtful = len(values) < 2 or len(values) > len(early[early == early])
-        return all(map(fits, later(name, doubtful)))
+
+        def is_doubtful() -> bool:
+            """Rows that are sorted by the target, or keep bringing new values, say little about the rest."""
+            labels = np.concatenate([numbers.read(chunk) for chunk in self.chunks]).astype(np.float64)
+            labels = labels[~np.isnan(labels)]
+            is_sorted = (np.diff(labels) >= 0).all() or (np.diff(labels) <= 0).all()
+            return bool(is_sorted or len(values) > max(10, len(np.unique(labels[: len(labels) // 10]))))
+
+        with suppress(WorkbenchError):  # A fault further on is reported when the stream gets there.
+            return all(map(fits, later(name, is_doubtful)))
+        return True
 
     def _number_style(self, name: str) -> NumberStyle:
         spelled = self._table_has_commas and self.chunks[0].spelling

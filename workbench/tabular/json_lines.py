@@ -21,6 +21,8 @@ from workbench.tabular.raw import Chunk, Chunks, RawTable, quoted, row_places
 
 _MAX_LIST_BYTES = 256 * 2**20
 _LIST_ROWS = 16_384
+_JUDGED_BYTES = 2**15
+_KEY = re.compile(rb'"[^"]*"\s*:')
 
 
 def read_json_lines(text: TextInput) -> RawTable:
@@ -55,8 +57,9 @@ def _flattened(record: Mapping[str, Any], prefix: str, depth: int) -> Iterator[t
 
 def _parse(text: TextInput, block: Block) -> Chunk:
     def place(row: int) -> str:
-        return f"{text.name}, line {_filled_lines(block)[row][0]}"
+        return f"{text.name}, line {_filled_lines(block)[: row + 1][-1][0]}"
 
+    _check_keys(text.name, block)
     chunk = _uniform(block, place) if block.data.strip() else None
     if chunk is None:
         # pyarrow refuses a key whose type varies, and does not say on which line it stopped.
@@ -64,6 +67,17 @@ def _parse(text: TextInput, block: Block) -> Chunk:
         chunk = chunk_of_records([_record(text.name, *line) for line in _filled_lines(block)], place)
     chunk.share = block.share
     return chunk
+
+
+def _check_keys(name: str, block: Block) -> None:
+    """Each key costs a cell in every row, so rows that share few would take memory by the square."""
+    opening = block.data[:_JUDGED_BYTES]
+    keys = _KEY.findall(opening)
+    if len(set(keys)) > max(500, 20 * len(keys) // (opening.count(b"\n") + 1)):
+        raise WorkbenchError(
+            f"{name}, from line {block.line}: the rows share few of their keys. "
+            "Write sparse data as LibSVM or as sparse ARFF."
+        )
 
 
 def _uniform(block: Block, place: Callable[[int], str]) -> Chunk | None:

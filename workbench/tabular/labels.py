@@ -13,7 +13,9 @@ from workbench.tabular.stream import FileSettings
 
 def with_labels(table: RawTable, path: Path, settings: FileSettings) -> RawTable:
     """The table, with its target from a second file."""
-    own = FileSettings(encoding=settings.encoding)
+    own = FileSettings(
+        encoding=settings.encoding, separator=settings.separator, header=settings.header and None
+    )
     try:
         labels = read_parts(path, own)
     except BaseException:

@@ -25,7 +25,7 @@ _PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _TARGET_NAMES = {"class", "label", "target", "y", "category", "outcome"}
 _MAX_TITLE_ROWS = 50
 
-Row = Sequence[str]
+Row = list[str]
 
 
 class Layout(NamedTuple):
@@ -55,6 +55,8 @@ def find_layout(rows: Sequence[Row], header: bool | None, titled: bool = True) -
     if not header:
         width = min(width, max(map(_filled_width, rows[top:])))
         return Layout(distinct_names([""] * width), top, notes)
+    # NumPy writes its header as a comment.
+    first = first[1:] if first[0] == "#" and len(first) > width else [first[0].removeprefix("# "), *first[1:]]
     names = list(first[: _filled_width(first)])
     overhang = [_filled_width(row) > len(names) for row in body]
     if len(first) == width - 1 and body and all(overhang) and _numbers_rows(body):
@@ -116,16 +118,30 @@ def _table_top(rows: Sequence[Row]) -> int:
     data = (place for place, row in enumerate(lead) if is_full(row) and not _names_values(row, value_columns))
     first_data = next(data, 0)
     headers = [place for place in range(first_data) if _names_values(rows[place], value_columns)]
-    headers = [place for place in headers if len(rows[place]) > 1 and 2 * _filled(rows[place]) >= usual]
+    headers = [
+        place for place in headers if len(rows[place]) >= min(width, 2) and 2 * _filled(rows[place]) >= usual
+    ]
     if headers:
         # Group names above a header repeat or leave gaps, and so do units below it.
-        return max(headers, key=lambda place: (len(set(rows[place]) - {""}), -_bracketed(rows[place]), place))
+        clean = [place for place in headers if not _has_data(rows[place], rows[place + 1 :], value_columns)]
+        fullest = max(clean, key=lambda p: (len(set(rows[p]) - {""}), -_bracketed(rows[p]), p), default=None)
+        return headers[0] if fullest is None else fullest
     # Only what cannot be a row of data is dropped.
     for place, row in enumerate(rows[:first_data]):
         is_note = _is_word(row[0]) and (_filled(row) == 1 or len(row) < width - 1 or not value_columns)
         if not is_note and not row[0].startswith("#"):
             return place
     return first_data
+
+
+def _has_data(row: Row, below: Sequence[Row], value_columns: list[int]) -> bool:
+    """Whether a row with a word among its values also has a number, or a category that comes again."""
+    return any(
+        _VALUE.fullmatch(cell)
+        if place in value_columns
+        else cell and any(other[place : place + 1] == [cell] for other in below)
+        for place, cell in enumerate(row)
+    )
 
 
 def _bracketed(row: Row) -> int:
@@ -137,18 +153,40 @@ def _is_header(first: Row, body: Sequence[Row]) -> bool:
         return all(_is_word(cell) or not cell for cell in first)
     value_columns = _value_columns(body)
     if _names_values(first, value_columns):
-        return True
+        return _mostly_names(first, body, value_columns)
     columns = [[row[place] for row in body if place < len(row)] for place in range(len(first))]
     words = [place for place, cell in enumerate(first) if _is_word(cell)]
     recurring = sum(first[place] in columns[place] for place in words)
     if not value_columns:
-        return 2 * recurring < max(len(words), 1) and not any(cell in NO_NUMBER[1:] for cell in first)
+        is_data = 2 * recurring > len(words) or first[-1] in columns[-1]
+        return not is_data and not any(cell in NO_NUMBER[1:] for cell in first)
     if recurring:
         return False
     if any(first[place].lower() in _TARGET_NAMES for place in words):
         return True
     named = any(2 * len(set(columns[place])) <= len(columns[place]) for place in words)
     return _numbers_are_names(first, body, columns, [p for p in value_columns if p < len(first)], named)
+
+
+def _mostly_names(first: Row, body: Sequence[Row], value_columns: list[int]) -> bool:
+    """Whether a row with a word among its values is a header, and not data with a bad cell."""
+    places = [place for place in value_columns if place < len(first)]
+    numbers = [place for place in places if _VALUE.fullmatch(first[place])]
+    words = [place for place, cell in enumerate(first) if _is_word(cell)]
+    if any(row[p : p + 1] == [first[p]] for row in body for p in words if p not in places) and numbers:
+        return False
+    steps = _steps(first, numbers) or []
+    in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    if len(words) > 1 or not numbers or first[words[0]].lower() in _TARGET_NAMES:
+        return True
+    if len(numbers) > 1 and in_order and words[0] in (0, len(first) - 1):
+        return True
+    raise _undecided(first)
+
+
+def _undecided(first: Row) -> WorkbenchError:
+    row = quoted(", ".join(first))
+    return WorkbenchError(f"the first row, {row}, could be names or data. Set header to true or false.")
 
 
 def _numbers_are_names(
@@ -174,10 +212,7 @@ def _numbers_are_names(
         if named or out_of_style or out_of_range:
             return True
         if steps[0] == 1 and float(first[places[0]]) in (0, 1) and not alike:
-            raise WorkbenchError(
-                f"the first row, {quoted(', '.join(first))}, could be names or data. "
-                "Set header to true or false."
-            )
+            raise _undecided(first)
     if len(body) >= 5 and out_of_style >= max(len(places) - 1, 1):
         return named or (ordered and (len(places) > 2 or first[places[0]] == "0") and out_of_range > 0)
     return named and ordered and len(body) >= 5 and out_of_range == len(places) > 1

@@ -43,7 +43,7 @@ def find_parts(path: Path) -> list[Path]:
         beside = [file.name for file in path.parent.iterdir()][:1000] if path.parent.is_dir() else []
         advice = suggestion(path.name, beside)
         raise WorkbenchError(f"There is no file {path}." + f" {advice}" * advice.startswith("Did"))
-    if not files:
+    if not (files := [file for file in files if file.stat().st_size]):
         raise WorkbenchError(f"There are no data files in {path}.")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(30), file.as_posix()))
 
@@ -70,16 +70,14 @@ def read_parts(path: Path, settings: FileSettings, like: Schema | None = None) -
 
 
 def _chained(first: RawTable, open_part: Callable[[int], RawTable], sizes: list[int]) -> Chunks:
-    names: dict[str, str] = {}
-    done, total = 0, max(sum(sizes), 1)
+    names: list[str] = []
+    done, total = 0, sum(sizes)
     for number, size in enumerate(sizes):
-        if number and not size:
-            continue
         with open_part(number) as table:
             for chunk in table.chunks:
-                names = names or dict.fromkeys(chunk.columns, "")
+                names = names or list(chunk.columns)
                 if not first.has_records:
-                    _check_alike(first, table, list(names), list(chunk.columns))
+                    _check_alike(first, table, names, list(chunk.columns))
                 chunk.share = (done + size * (chunk.share or 1)) / total
                 yield chunk
             first.notes.extend(f"{table.name}: {note}" for note in table.notes if note not in first.notes)

@@ -18,12 +18,14 @@ from workbench.tabular.raw import CellError, Chunk, RawTable, located, quoted
 from workbench.tabular.stream import ColumnSettings
 
 _MAX_HEAD_BYTES = 64 * 2**20
+_MAX_SCANNED_CELLS = 100_000_000
+"""A few seconds' reading."""
 
 
 class TableSource(Source):
     """Reads a table's head to decide its columns, and then gives a batch for each chunk.
 
-    `reopen` lets it look through the whole table when the head leaves the task in doubt.
+    `reopen` lets it look further when the head leaves the task in doubt.
     """
 
     def __init__(
@@ -54,6 +56,9 @@ class TableSource(Source):
     def notes(self) -> list[str]:
         """What was assumed or left out, in sentences for the user."""
         return [*self._table.notes, *self._encoder.notes]
+
+    def status(self) -> dict[str, str | int]:
+        return {"Note": " ".join(self.notes[:5])} if self.notes else {}
 
     def close(self) -> None:
         super().close()
@@ -113,13 +118,18 @@ class TableSource(Source):
                 raise
             raise type(error)(f"{table.name}: {error}") from None
 
-    def _later(self, name: str, doubtful: bool) -> Iterator[Chunk]:
+    def _later(self, name: str, is_doubtful: Callable[[], bool]) -> Iterator[Chunk]:
         if self._ended or self._table.live:
             return
         yield self._waiting[-1].with_columns([name])
-        if self._reopen and (doubtful or self._table.cheap):
+        if self._reopen and (self._table.cheap or is_doubtful()):
             with self._reopen() as table:
-                yield from (chunk for chunk in table.chunks if name in chunk.columns)
+                cells = 0
+                for chunk in table.chunks:
+                    yield chunk.with_columns([name])
+                    cells += chunk.rows * len(chunk.columns)
+                    if cells > _MAX_SCANNED_CELLS and not table.cheap:
+                        return
 
     def _batches(self) -> Iterator[Batch]:
         rows = 0

@@ -96,7 +96,7 @@ class FileSettings(TextSettings, ColumnSettings):
     """If empty, the extension or the first bytes show it. csv stands for all delimited text."""
 
     sheet: str | None = None
-    """The sheet of a workbook. If empty, the first that has cells."""
+    """The sheet of a workbook. If empty, the first that holds a table."""
 
 
 class TabularStream(Stream, ColumnSettings):
@@ -108,6 +108,9 @@ class TabularStream(Stream, ColumnSettings):
     @abstractmethod
     def open(self, like: Schema | None = None) -> RawTable:
         """The table at its first row. `like` is the schema that it will have to match, if any."""
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.target, self.ignore))
 
     def start(self, seed: int = 1) -> Source:
         from workbench.tabular.source import TableSource

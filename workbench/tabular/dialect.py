@@ -1,0 +1,108 @@
+"""How delimited text separates and quotes its cells."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.tabular.blocks import end_of_lines
+from workbench.tabular.layout import SAMPLE_ROWS, usual_width
+from workbench.tabular.limits import MAX_LINE_BYTES
+
+_SEPARATORS = "\t;|,"
+_SAMPLE_CELLS = 20_000
+_QUOTE, _SPACE = b'" '
+
+csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    line: int
+    """The line on which it starts, from 0 in its block."""
+
+
+def records(lines: str, separator: str) -> Iterator[Record]:
+    """The rows that are not blank, with their cells trimmed."""
+    source: Iterator[str] = io.StringIO(lines, newline="")
+    if separator == " ":
+        source = (line.replace("\t", " ").strip() + "\n" for line in source)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    line = 0
+    for cells in reader:
+        cells = [cell.strip() for cell in cells]
+        if any(cells):
+            yield Record(cells, line)
+        line = reader.line_num
+
+
+def sample_records(lines: str, separator: str) -> list[Record]:
+    sample, cells = [], 0
+    for record in islice(records(lines, separator), SAMPLE_ROWS):
+        sample.append(record)
+        cells += len(record.cells)
+        if cells > _SAMPLE_CELLS and len(sample) >= 10:
+            break
+    return sample
+
+
+def find_separator(lines: str) -> str:
+    """The one that splits the most rows alike."""
+
+    def fitness(separator: str) -> tuple[float, bool, int]:
+        rows = [record.cells for record in sample_records(lines, separator)] if separator in lines else []
+        if not (split := [row for row in rows if len(row) > 1]):
+            return 0, False, 0
+        width, alike = usual_width(split)
+        # In a tie, commas that stand only between digits are decimal marks.
+        is_decimal = separator == "," and not re.search(r"\D,|,\D", lines[:10_000] + "0")
+        return (alike + len(split)) / (2 * len(rows)), separator == "\t", 0 if is_decimal else width
+
+    best = max(_SEPARATORS, key=(ranks := {mark: fitness(mark) for mark in _SEPARATORS}).__getitem__)
+    share = ranks[best][0]
+    if share < 0.8 and fitness(" ")[0] > max(share + 0.1, 0.7):
+        return " "
+    return best if share else ","
+
+
+class Dialect:
+    def __init__(self, separator: str) -> None:
+        self.separator = separator.encode()
+        parts = {b"mark": re.escape(self.separator)}
+        # A quote opens a cell only at its start. One that spans lines must close at the cell's end.
+        self._closed = re.compile(
+            rb"""(?x)(?: [^"]++
+            | (?: (?<![^%(mark)b\r\n]) | (?<=%(mark)b[ ]) )
+              (?: "(?:[^"\r\n]++|"")*+" | "(?:[^"]++|"")*+"(?=[ \t]*(?:[%(mark)b\r\n]|\Z)) )
+            | (?<=[^%(mark)b\r\n]) (?<!%(mark)b[ ]) " )*+"""
+            % parts
+        )
+        self.blank_row = re.compile(rb'[\r\n][ \t"%(mark)b]++(?![^\r\n])' % parts)
+
+    def end_of_records(self, data: bytes) -> int:
+        """The length of the complete rows, which a line break in quotes does not end."""
+        end = end_of_lines(data)
+        if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8, end) == _QUOTE) % 2:
+            while end and (opening := self.open_quote(data, end)) is not None:
+                end = end_of_lines(data, opening)
+        return end
+
+    def open_quote(self, data: bytes, end: int) -> int | None:
+        """Where a quoted cell starts that has not ended by `end`."""
+        closed = self._closed.match(data, 0, end) if b'"' in data else None
+        return closed.end() if closed and closed.end() < end else None
+
+    def is_padded(self, data: bytes) -> bool:
+        """Whether there are spaces that pyarrow would take for cells, or that hide a quote from it."""
+        if self.separator == b" ":
+            return data[:1] == b" " or any(gap in data for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
+        codes = np.frombuffer(data, np.uint8)
+        if b'"' not in data or not ((codes[1:] == _QUOTE) & (codes[:-1] == _SPACE)).any():
+            return False
+        return data[:1] == b" " or any(gap in data for gap in (b'  "', b'\n "', self.separator + b' "'))
