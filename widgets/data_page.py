@@ -13,11 +13,13 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from workbench.experiment import Experiment
+from workbench.live.opening import opening
 from workbench.registry import registry
 from workbench.schema import Task
+from workbench.stream import Stream
 from workbench.widgets import survey_text
 from workbench.widgets.background import Background
-from workbench.widgets.controls import ElidedLabel, Notice, Segments, column
+from workbench.widgets.controls import ElidedLabel, Notice, Segments, button, column, row
 from workbench.widgets.experiment_panel import ExperimentPanel
 from workbench.widgets.table import TextTable
 from workbench.widgets.theme import changes
@@ -51,9 +53,11 @@ class DataPage(QWidget):
         self.controls, self.tables = Segments(_VIEWS), QStackedWidget()
         for table in (self.columns, self.rows):
             self.tables.addWidget(table)
-        self.setLayout(
-            column(column(self.summary, self.notice, margins=(10, 8, 10, 2), spacing=6), self.tables)
+        self.look = button(
+            "Preview", self._read_all, look="primary", help="Read some rows, without using them up"
         )
+        above = column(row(self.summary, self.look), self.notice, margins=(10, 8, 10, 2), spacing=6)
+        self.setLayout(column(above, self.tables))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
         self._asked: object = None
         self._suits_learners = False
@@ -82,9 +86,8 @@ class DataPage(QWidget):
         def change(table: Data) -> None:
             if self.survey and self.survey.target not in (None, name):
                 table["target"] = self.survey.target  # Or ignoring a column could change which is last.
-            table["ignore"] = [other for other in table.get("ignore", ()) if other != name] + [name] * (
-                role == "ignore"
-            )
+            ignored = [other for other in table.get("ignore", ()) if other != name]
+            table["ignore"] = [*ignored, name] if role == "ignore" else ignored
             for single in _SINGLE_ROLES:
                 if single == role or table.get(single) == name:
                     table[single] = name if single == role else None
@@ -98,31 +101,53 @@ class DataPage(QWidget):
         self._change_table(lambda table: table.update(types=table.get("types", {}) | {name: type}))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._refresh()
+        if not event.spontaneous():
+            self._asked = None  # The file may have changed meanwhile.
+            self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self.background.busy and not event.spontaneous():
+        if not event.spontaneous() and self.background.busy:
             self._asked = None
             self.cancel()
 
     def _refresh(self) -> None:
-        experiment, in_full = self.panel.valid, self.isVisible()
+        experiment = self.panel.valid
         asked = experiment and (experiment.stream, experiment.instances, experiment.seed)
-        if self._asked in ((asked, True), (asked, in_full)):
+        if asked and asked == self._asked:
             return
-        self._asked = asked, in_full
+        self._asked = asked
         self.cancel()
+        self.look.hide()
+        table = _table_in(self.panel.draft.data["stream"])
         if not experiment or not experiment.stream.is_repeatable():
-            self.survey = None
-            self._fill()
-            live = "A live stream has no preview, because reading it could use up its rows."
-            self.summary.setText(live if experiment else "The preview needs valid settings on the left.")
-        elif in_full or _table_in(self.panel.draft.data["stream"]):
-            self.summary.setText("Reading…")
-            self._cancelled, self._interim = threading.Event(), []
-            read = partial(_survey, experiment, in_full, self._interim.append, self._cancelled.is_set)
-            self.background.replace(read, self._take, self._fail)
-            self._progress.start()
+            self._wait_for_user(experiment)
+        elif self.isVisible():
+            self._read_all()
+        elif table and "path" in table:
+            self._read(Stream.model_validate(table), limit=1)
+
+    def _wait_for_user(self, experiment: Experiment | None) -> None:
+        self.survey = None
+        self._fill()
+        text = "The preview needs valid settings on the left."
+        if experiment and "StandardInput" in (type(part).__name__ for part in experiment.parts()):
+            text = "Standard input has no preview, because reading it would use up its rows."
+        elif experiment:
+            text = "This stream is live, so it is read only when you ask."
+            self.look.show()
+        self.summary.setText(text)
+
+    def _read_all(self) -> None:
+        if experiment := self.panel.valid:
+            self._read(experiment.stream, experiment.instances, experiment.seed)
+
+    def _read(self, stream: Stream, limit: int | None, seed: int = 1) -> None:
+        self.cancel()
+        self.summary.setText("Reading…")
+        self._cancelled, self._interim = threading.Event(), []
+        read = partial(_survey, stream, limit, seed, self._interim.append, self._cancelled.is_set)
+        self.background.replace(read, self._take, self._fail)
+        self._progress.start()
 
     def _show_interim(self) -> None:
         if self._interim:
@@ -164,9 +189,12 @@ class DataPage(QWidget):
             self.columns.show_rows(survey_text.HEADINGS, cells)
 
     def _offer(self, index: QModelIndex) -> None:
-        row = self.columns.cells[index.row()]
-        name, current = row[0].text, row[index.column()].text.removesuffix(" ▾")
-        if index.column() not in (survey_text.ROLE, survey_text.TYPE) or current == row[index.column()].text:
+        cells = self.columns.cells[index.row()]
+        name, current = cells[0].text, cells[index.column()].text.removesuffix(" ▾")
+        if (
+            index.column() not in (survey_text.ROLE, survey_text.TYPE)
+            or current == cells[index.column()].text
+        ):
             return
         is_role = index.column() == survey_text.ROLE
         menu = QMenu(self)
@@ -185,6 +213,8 @@ class DataPage(QWidget):
         if table := _table_in(stream):
             change(table)
             self.panel.edit(stream=stream)
+            if self.look.isVisible():
+                self._read_all()
 
 
 def _table_in(stream: Data) -> Data | None:
@@ -195,11 +225,13 @@ def _table_in(stream: Data) -> Data | None:
 
 
 def _survey(
-    experiment: Experiment, in_full: bool, progress: Callable[[Survey], None], cancelled: Callable[[], bool]
+    stream: Stream,
+    limit: int | None,
+    seed: int,
+    progress: Callable[[Survey], None],
+    cancelled: Callable[[], bool],
 ) -> Survey:
     from workbench.tabular.survey import survey
 
-    limit = experiment.instances if in_full else 1
-    return survey(
-        experiment.stream, limit=limit, seed=experiment.seed, progress=progress, cancelled=cancelled
-    )
+    with opening(cancelled):
+        return survey(stream, limit=limit, seed=seed, progress=progress, cancelled=cancelled)

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from workbench.experiment import Experiment
 from workbench.widgets.controls import column, frame, restyle, rule
+from workbench.widgets.examples import is_example_text
 from workbench.widgets.forms.collections import LearnerList
 from workbench.widgets.forms.form import Form
 from workbench.widgets.forms.nested import PluginEditor
-from workbench.widgets.forms.scalars import TextEditor
 
 _FIELDS = ("stream", "learners", "evaluator", "instances", "seed", "title", "notes")
 _MOST_UNDONE = 200
@@ -64,7 +64,12 @@ class ExperimentPanel(QScrollArea):
 
     def load(self, draft: Draft) -> None:
         """Replace the experiment, as one step that can be undone."""
-        self.form.set_value(draft.data)
+        try:
+            self.form.set_value(draft.data)
+        except ValueError:
+            if self.drafts:
+                self.go(0)
+            raise
         self._record(Draft(self.form.value(), draft.path))
         self._typing_in = None
         self._validate()
@@ -96,25 +101,23 @@ class ExperimentPanel(QScrollArea):
                 editor.picker.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24)
         for name in ("learners", "evaluator", "instances"):
             editors[name].body.insertLayout(0, column(rule(), margins=(0, 4, 0, 3)))
-        cast(TextEditor, editors["instances"]).box.setPlaceholderText("automatic")
 
     def _note_edit(self) -> None:
-        data, focused = self.form.value(), QApplication.focusWidget()
-        if not self.draft.path and _name(data["stream"]) != _name(self.draft.data["stream"]):
-            self._drop_stale_notes(data)
-        is_typing = focused is not None and focused.property("continuous")
-        if is_typing and focused is self._typing_in:
-            self.position -= 1
-        self._typing_in = focused if self._record(Draft(data, self.drafts[self.position].path)) else None
-        if is_typing:
+        draft, context = self.draft._replace(data=self.form.value()), self.form.context
+        typist, context.typist = context.typist, None
+        if not draft.path and draft.data["stream"]["use"] != self.draft.data["stream"]["use"]:
+            self._drop_stale_notes(draft.data)
+        if typist and typist is self._typing_in:
+            self.drafts[self.position] = draft
+        else:
+            self._typing_in = typist if self._record(draft) else None
+        if typist:
             self._settling.start()
         else:
             self._validate()
 
     def _drop_stale_notes(self, data: dict[str, Any]) -> None:
         """An example's title and notes would mislead about another stream."""
-        from workbench.widgets.examples import is_example_text
-
         for name in ("title", "notes"):
             if is_example_text(data.get(name)):
                 del data[name]
@@ -135,7 +138,3 @@ class ExperimentPanel(QScrollArea):
             self.form.context.instances = self.valid.instances
             self.form.context.instances_changed.emit()
         self.changed.emit()
-
-
-def _name(plugin: dict[str, Any]) -> str:
-    return str(plugin["use"])

@@ -1,8 +1,13 @@
 """One experiment: its form on the left, and its plot, scores and inspectors beside it."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from workbench.errors import explain
+from workbench.experiment import Experiment
 from workbench.result import Result
 from workbench.widgets.controls import Notice, column, frame, label
 from workbench.widgets.data_page import DataPage
@@ -15,8 +20,12 @@ from workbench.widgets.plot.page import PlotPage
 from workbench.widgets.runner import Runner
 from workbench.widgets.score_table import ScoreTable
 
+_MEND_FIRST = "First mend the setting that is marked on the left."
+
 
 class ExperimentView(QSplitter):
+    needs_showing = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.runner, self.display = Runner(self), Display(self)
@@ -38,6 +47,20 @@ class ExperimentView(QSplitter):
 
     def alert(self, message: str) -> None:
         self.notice.say(message, alert=True)
+        self.needs_showing.emit()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Shows a problem with the user's input or files, instead of raising it."""
+        try:
+            yield
+        except (ValueError, OSError) as error:
+            self.alert(explain(error))
+
+    def checked_experiment(self) -> Experiment | None:
+        if not (experiment := self.panel.experiment()):
+            self.alert(_MEND_FIRST)
+        return experiment
 
     def open_draft(self, draft: Draft, result: Result | None = None) -> None:
         """Show another experiment. A run under way is stopped, and kept in the history."""
@@ -45,13 +68,13 @@ class ExperimentView(QSplitter):
         self.notice.say("")
         self.display.replace(result)
         self.upper.show_page(self.plot)
+        self.needs_showing.emit()
         self.panel.load(draft)
 
     def open_result(self, result: Result) -> None:
         try:
             self.open_draft(Draft(result.experiment.to_data()), result)
         except ValueError as error:
-            self.panel.go(0)
             self.alert(f"The result is shown, but its settings cannot be edited. {error}")
 
     def show_inspector(self, shown: bool) -> None:
@@ -92,6 +115,7 @@ class ExperimentView(QSplitter):
         display.selection_changed.connect(self._highlight)
         self.panel.learners.selected.connect(display.select)
         self.panel.changed.connect(self._show_intro)
+        self.upper.tabs.currentChanged.connect(self._make_room)
         self.history.opened.connect(self.open_result)
         self.history.failed.connect(self.alert)
 
@@ -100,8 +124,13 @@ class ExperimentView(QSplitter):
         self.display.replace(None)
         self.upper.show_page(self.plot)
 
+    def _make_room(self) -> None:
+        self.lower.setVisible(self.upper.stack.currentWidget() is self.plot)
+
     def _show_state(self) -> None:
-        self.plot.placeholder.show_state(self.runner.state)
+        if self.notice.text().startswith("Paused:") and self.runner.state != "paused":
+            self.notice.say("")
+        self.plot.placeholder.show_state(self.runner.state, self.runner.waiting)
 
     def _keep(self, result: Result) -> None:
         if result.instances:
@@ -123,12 +152,14 @@ class ExperimentView(QSplitter):
                 errors.insert(0, f"The run failed after {result.instances:,} instances. {result.error}")
         if (text := "\n".join(errors)) != self._errors_shown:
             self._errors_shown = text
-            self.alert(text)
+            self.notice.say(text, alert=True)
 
     def _highlight(self) -> None:
         self.panel.learners.highlight(self.display.learner if self.dock.isVisible() else None)
 
     def _show_intro(self) -> None:
+        if self.panel.valid and self.notice.text() == _MEND_FIRST:
+            self.notice.say("")
         data = self.panel.draft.data
         for line, text in ((self.heading, data.get("title", "")), (self.notes, data.get("notes", ""))):
             line.setText(text if len(text) < 500 else f"{text[:500]}…")

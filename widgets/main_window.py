@@ -21,6 +21,7 @@ from workbench.widgets.experiment_panel import Draft
 from workbench.widgets.experiment_view import ExperimentView
 from workbench.widgets.file_commands import FileCommands
 from workbench.widgets.menus import Menus, chosen_theme
+from workbench.widgets.output_commands import OutputCommands
 from workbench.widgets.run_controls import RunControls
 from workbench.widgets.session import Autosave, settings
 from workbench.widgets.status_line import StatusLine
@@ -34,7 +35,9 @@ _VIEWS = (
     ("Experiment", "Watch learners on one stream (Ctrl+1)"),
     ("Study", "Compare learners over many streams and seeds (Ctrl+2)"),
 )
-_CLOSING_SECONDS = 0.6
+_CLOSING_SECONDS = 0.5
+_SAVING_SECONDS = 20
+"""How much longer a file that is being written may take, with the window already gone."""
 _FRAME, _LARGEST = QMargins(1, 30, 1, 4), QSize(1500, 920)
 
 
@@ -47,12 +50,14 @@ class MainWindow(QMainWindow):
         self.views, self.stack = Segments(_VIEWS), QStackedWidget()
         self.controls = RunControls(self.view.runner, self.view.panel)
         self.status = StatusLine(self.view.runner, self.view.display, self.view.panel)
-        self.files = FileCommands(self)
+        self.files, self.output = FileCommands(self), OutputCommands(self)
         self.menus = Menus(self)
         self.autosave = Autosave()
         self._lay_out()
         self.views.chosen.connect(self._switch_view)
         self.controls.refused.connect(self.view.alert)
+        self.controls.blocked.connect(self.view.checked_experiment)
+        self.view.needs_showing.connect(self.show_experiment)
         self.view.panel.changed.connect(self._note_draft)
         self._restore()
         if file:
@@ -99,7 +104,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()
         deadline = time.monotonic() + _CLOSING_SECONDS
-        self._note_draft()
+        self.view.panel.experiment()
         self.autosave.close()
         layout = settings()
         layout.setValue("geometry", self.saveGeometry())
@@ -111,8 +116,9 @@ class MainWindow(QMainWindow):
             self.study.shutdown()
         self.view.data.cancel()
         self.view.runner.close(deadline)
-        for background in (self.view.history.background, self.files.background):
-            background.finish(deadline)
+        self.files.background.finish(deadline)
+        for saving in (self.view.history.background, self.output.background):
+            saving.finish(deadline + _SAVING_SECONDS)
 
     def _lay_out(self) -> None:
         menus = self.menus
@@ -155,7 +161,9 @@ class MainWindow(QMainWindow):
         name = draft.path.name if draft.path else draft.data.get("title")
         self.setWindowTitle(f"{name} – Drift Workbench" if name else "Drift Workbench")
         try:
-            self.autosave.write(*draft)
+            # Only validation takes the secrets out, so a draft with a bad value is not written.
+            if experiment := self.view.panel.valid:
+                self.autosave.write(experiment.to_data(), draft.path)
         except (OSError, ValueError) as error:
             self.status.say(f"The experiment is not being kept for the next launch. {explain(error)}")
 
@@ -176,7 +184,6 @@ class MainWindow(QMainWindow):
         self.menus.enable()
 
     def _run_cell(self, experiment: Experiment) -> None:
-        self.show_experiment()
         self.view.open_draft(Draft(experiment.to_data()))
         self.controls.start()
 

@@ -29,12 +29,13 @@ class Menus(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window = window
-        files, panel = window.files, window.view.panel
+        files, output, panel = window.files, window.output, window.view.panel
         self.examples = action(self, "E&xamples…", files.show_examples, "Ctrl+G", "examples")
         self.export = action(
-            self, "&Export…", files.export, "Ctrl+E", "export", "Export the plot or its numbers"
+            self, "&Export…", output.export, "Ctrl+E", "export", "Export the plot or its numbers"
         )
-        self.save_result = action(self, "Save &result…", files.save_result)
+        self.save_result = action(self, "Save &result…", output.save_result)
+        self.apply_model = action(self, "Apply the &model to a file…", output.apply_model)
         self.undo = action(self, "&Undo", partial(panel.go, -1), _Key.Undo)
         self.redo = action(self, "&Redo", partial(panel.go, 1), "Ctrl+Shift+Z; Ctrl+Y")
         self.inspect = action(
@@ -55,14 +56,16 @@ class Menus(QObject):
 
     def enable(self) -> None:
         view, is_shown = self.window.view, not self.window.shown_study()
+        result = view.display.result
         self.undo.setEnabled(is_shown and view.panel.can_go(-1))
         self.redo.setEnabled(is_shown and view.panel.can_go(1))
         self.export.setEnabled(is_shown and bool(view.display.runs()))
-        self.save_result.setEnabled(is_shown and view.display.result is not None)
+        self.save_result.setEnabled(is_shown and result is not None)
+        self.apply_model.setEnabled(is_shown and result is not None and result.state != "running")
 
     def _contents(self) -> dict[str, list[QAction | QMenu | None]]:
         window, files, run, view = self.window, self.window.files, self.window.controls, self.window.view
-        command = partial(action, self)
+        command, output = partial(action, self), window.output
         return {
             "&File": [
                 command("&New", files.new, _Key.New),
@@ -70,16 +73,16 @@ class Menus(QObject):
                 *(self.recent, self.examples, None),
                 command("&Save", files.save, _Key.Save),
                 command("Save &as…", partial(files.save, ask=True), "Ctrl+Shift+S"),
-                *(self.save_result, None, self.export),
-                command("&Write the stream to a file…", files.write_stream),
+                *(self.save_result, None, self.export, self.apply_model),
+                command("&Write the stream to a file…", output.write_stream),
                 None,
                 command("&Quit", window.close, "Ctrl+Q"),
             ],
             "&Edit": [
                 *(self.undo, self.redo, None),
-                command("Copy as &Python", partial(files.copy_as, "Python"), "Ctrl+Shift+P"),
-                command("Copy as &command", partial(files.copy_as, "command"), "Ctrl+Shift+C"),
-                command("Copy the &scores", self._copy_scores),
+                command("Copy as &Python", output.copy_as_python, "Ctrl+Shift+P"),
+                command("Copy as &command", output.copy_as_command, "Ctrl+Shift+C"),
+                command("Copy the &scores", output.copy_scores),
                 command(
                     "Paste a &MOA task", lambda: files.take(QApplication.clipboard().mimeData()), _Key.Paste
                 ),
@@ -122,11 +125,6 @@ class Menus(QObject):
 
     def _inspect(self) -> None:
         self.window.view.show_inspector(self.inspect.isChecked())
-
-    def _copy_scores(self) -> None:
-        self.window.view.scores.redraw.flush()
-        QApplication.clipboard().setText(self.window.view.scores.as_text())
-        self.window.status.say("Copied the scores")
 
     def _open_plugin_folder(self) -> None:
         plugin_folder().mkdir(parents=True, exist_ok=True)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 class RunControls(QFrame):
     refused = Signal(str)
+    blocked = Signal()
+    """A bad value keeps the run from starting."""
 
     def __init__(self, runner: Runner, panel: ExperimentPanel) -> None:
         super().__init__()
@@ -62,7 +64,7 @@ class RunControls(QFrame):
             self.runner.start(experiment, first_step)
             self._enable()
         else:
-            self.refused.emit("A setting on the left needs mending before this can run.")
+            self.blocked.emit()
 
     def lend_to(self, study: StudyView | None) -> None:
         """While a study is in front, Run and Stop mean the study's."""

@@ -43,6 +43,8 @@ class Runner(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.state: State = "idle"
+        self.waiting = ""
+        """While opening, what a live stream is waiting for."""
         self.pace = DEFAULT_PACE
         self.pauses_at_alarm = False
         self.result: Result | None = None
@@ -150,7 +152,7 @@ class Runner(QObject):
             return self._finish(worker)
         self._show(worker.result)
         if not is_stopping:
-            self._enter(phase)
+            self._enter(phase, worker.waiting if phase == "opening" else "")
         elif waited > _ABORT_SECONDS:
             worker.abort()
         if alarm := worker.alarm:
@@ -176,9 +178,9 @@ class Runner(QObject):
             self.result = result
             self.progressed.emit(result)
 
-    def _enter(self, state: State) -> None:
-        if state != self.state:
-            self.state = state
+    def _enter(self, state: State, waiting: str = "") -> None:
+        if (state, waiting) != (self.state, self.waiting):
+            self.state, self.waiting = state, waiting
             self.state_changed.emit()
 
 

@@ -20,7 +20,10 @@ _MEANINGS = {
 }
 _COSTS = (
     Heading("Alarms", "Drift alarms, and an ensemble's replaced members."),
-    Heading("Instances\nper second", "Counting only the time spent in the learner, whatever the pace."),
+    Heading(
+        "Instances\nper second",
+        "Counting only the time spent in the learner. A slow pace lowers it, by making batches small.",
+    ),
     Heading("Size", "The model's memory."),
 )
 

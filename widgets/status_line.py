@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from workbench.result import Result
-from workbench.widgets.controls import ElidedLabel, frame, label, row
+from workbench.widgets.controls import ElidedLabel, frame, label, row, tip
 from workbench.widgets.display import Display
 from workbench.widgets.experiment_panel import ExperimentPanel
 from workbench.widgets.runner import Runner
@@ -44,6 +44,7 @@ class StatusLine(QStatusBar):
             if self.panel.valid != result.experiment and not active:
                 parts.append("the settings have changed since this run")
         self.text.setText("  ·  ".join(parts))
+        self.text.setToolTip(tip("\n".join(parts)))
         length = result and result.expected_instances
         self.progress.setVisible(active and bool(length))
         self.progress.setRange(0, _STEPS)

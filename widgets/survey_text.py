@@ -43,7 +43,7 @@ def summary_text(survey: Survey, under_way: bool) -> str:
     if survey.target:
         parts.append(f"{survey.task} of “{survey.target}”")
     if survey.classes:
-        parts.append(_shares(survey.classes, 4))
+        parts.append(f"classes {_shares(survey.classes, 4)}")
     return "  ·  ".join(parts)
 
 
@@ -93,5 +93,5 @@ def _choice(text: str, editable: bool) -> Cell:
 def _shares(counts: dict[str, int], most: int) -> str:
     total = sum(counts.values()) or 1
     commonest = sorted(counts.items(), key=lambda item: -item[1])[:most]
-    shares = [f"{name[:40]} {100 * count / total:.3g}%" for name, count in commonest]
+    shares = [f"{name[:40]} ({100 * count / total:.3g}%)" for name, count in commonest]
     return ", ".join(shares + ["…"] * (len(counts) > most))

@@ -5,12 +5,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Literal, TypeVar
 
 from workbench.engine import Report, Run
 from workbench.errors import explain
 from workbench.experiment import Experiment
 from workbench.isolation import Isolation
+from workbench.live.opening import StoppedError, opening
 from workbench.preparation import Preparation
 from workbench.result import Result
 from workbench.widgets.background import settle
@@ -38,6 +40,8 @@ class Worker:
         self.result: Result | None = None
         self.error: str | None = None
         """Why the run could not start."""
+        self.waiting = ""
+        """What a live stream is waiting for before it can open."""
         self.alarm: tuple[int, int] | None = None
         """The learner and instance of the alarm at which it paused."""
         self._experiment, self._listeners = experiment, listeners
@@ -100,6 +104,8 @@ class Worker:
                 self.result, self._stage = run.result(), "ended"
                 while not self._closing:
                     self._serve(run, wait=None)
+        except StoppedError:
+            pass
         except (Exception, SystemExit) as error:
             self.error = explain(error)
         finally:
@@ -116,7 +122,8 @@ class Worker:
             self._stage = "opening"
         if self._stopping:
             return None
-        run = Run(self._experiment, start_model=self._isolation.start_model)
+        with opening(lambda: self._stopping, say=partial(setattr, self, "waiting")):
+            run = Run(self._experiment, start_model=self._isolation.start_model)
         run.listeners += self._listeners
         return run
 

@@ -26,6 +26,8 @@ class Context(QObject):
         """The stream's columns, once they are known."""
         self.instances: int | None = None
         """The length of the run, if it is set."""
+        self.typist: Editor | None = None
+        """Set by an editor whose change is one of a series, such as a keystroke; the form's owner clears it."""
 
     def editor(self, spec: FieldSpec) -> Editor:
         return self.make(spec, self)
@@ -62,6 +64,11 @@ class Editor(QWidget):
         if self.spec.title:
             control.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 16 + 14)
         self.line.addWidget(control, 1)
+
+    def rename(self, title: str) -> None:
+        self.title.setText(title)
+        if self.control:
+            self.control.setAccessibleName(title)
 
     def value(self) -> Any:
         """Plain data, valid or not. None leaves the field to its default."""

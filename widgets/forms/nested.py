@@ -7,6 +7,7 @@ from workbench.fields import FieldSpec, ValueType, fields_of, shared_fields
 from workbench.plugin import Plugin, Settings
 from workbench.registry import registry
 from workbench.widgets.controls import button, column, discard, frame, tip
+from workbench.widgets.forms.concepts import variation
 from workbench.widgets.forms.editor import Context, Editor, FieldPath
 from workbench.widgets.forms.picker import Picker, PickerButton
 from workbench.widgets.icons import set_icon
@@ -176,6 +177,8 @@ class PluginEditor(Editor):
             return {}
         old = self.value()
         kept = {name: old[name] for name in shared_fields(plugin) - {"name"} if name in old}
+        if "concepts" in plugin.model_fields and (other := variation(old, [old])) != old:
+            return {"concepts": [old, other]}
         wrapped = [
             spec.name
             for spec in fields_of(plugin)

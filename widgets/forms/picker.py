@@ -24,8 +24,16 @@ from workbench.widgets.icons import icon
 from workbench.widgets.theme import theme
 
 NAME, SUMMARY = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
-_WIDTH, _HEIGHT = 440, 500
-_LEADING_GROUPS = ("Your data", "Drift", "Generators", "Trees", "Ensembles")
+_WIDTH, _HEIGHT = 460, 600
+_LEADING_GROUPS = (
+    "Your data",
+    "Drift",
+    "Generators",
+    "Trees",
+    "Drift handling",
+    "Ensembles",
+    "Test, then train",
+)
 _TRAILING_GROUPS = ("Baselines", "Other")
 
 

@@ -33,17 +33,17 @@ class TextEditor(Editor):
     def __init__(self, spec: FieldSpec, context: Context) -> None:
         super().__init__(spec, context)
         self.box = _Box()
-        self.box.setProperty("continuous", True)  # Its edits in a row are undone as one.
-        self.box.setPlaceholderText(to_text(spec.default, spec.type) or ("" if spec.required else "not set"))
-        self.box.textEdited.connect(self.changed)
+        self.box.setPlaceholderText(_placeholder(spec))
+        self.box.textEdited.connect(self._announce_typing)
         self.box.editingFinished.connect(self._tidy)
         self.place(self.box)
 
     def value(self) -> Any:
-        return from_text(self.box.text(), self.spec.type)
+        value = from_text(self.box.text(), self.spec.type)
+        return [] if value is None and self.spec.default == () else value
 
     def set_value(self, value: Any) -> None:
-        self.box.setText(to_text(value, self.spec.type))
+        self.box.setText("" if value == [] and self.spec.default == () else to_text(value, self.spec.type))
         self.box.setCursorPosition(0)
 
     def enter(self, value: Any) -> None:
@@ -66,6 +66,10 @@ class TextEditor(Editor):
         if (kind.ge is None or value >= kind.ge) and (kind.le is None or value <= kind.le):
             self.enter(value)
         return None
+
+    def _announce_typing(self) -> None:
+        self.context.typist = self
+        self.changed.emit()
 
     def _tidy(self) -> None:
         # Showing what was understood lets a person see that "1,500" is not one and a half.
@@ -152,6 +156,14 @@ class ChoiceEditor(Editor):
 
     def set_value(self, value: Any) -> None:
         self.box.set_value(value)
+
+
+def _placeholder(spec: FieldSpec) -> str:
+    """What an empty box means."""
+    if spec.required:
+        return ""
+    default = "" if spec.default == () else to_text(spec.default, spec.type)
+    return default or ("automatic" if "If empty" in spec.help else "none")
 
 
 def _choice_text(value: Any) -> str:

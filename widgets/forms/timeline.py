@@ -7,14 +7,12 @@ from PySide6.QtWidgets import QMenu
 
 from workbench.experiment import GENERATED_INSTANCES
 from workbench.fields import FieldSpec, fields_of
-from workbench.registry import registry
 from workbench.widgets.controls import button, caption, row
+from workbench.widgets.forms.concepts import Data, concept_name, variation
 from workbench.widgets.forms.editor import Context, Editor, FieldPath
 from workbench.widgets.forms.nested import FieldsEditor, PluginEditor
 from workbench.widgets.forms.scalars import TextEditor
 from workbench.widgets.forms.timeline_strip import Strip
-
-Data = dict[str, Any]
 
 
 class TimelineEditor(Editor):
@@ -37,7 +35,7 @@ class TimelineEditor(Editor):
             FieldSpec("at", "Starts after", specs.pop("at").help, start_type, True), context
         )
         self.rest = FieldsEditor(spec, context, list(specs))
-        self.rest.editors["width"].title.setText("Drift width")
+        self.rest.editors["width"].rename("Drift width")
         self.body.insertLayout(0, row(self.strip, self.adder, spacing=2))
         for editor in (self.concept, self.start, self.rest):
             self.body.addWidget(editor)
@@ -99,10 +97,12 @@ class TimelineEditor(Editor):
     def _offer_concepts(self) -> None:
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
-        menu.addAction("New concept", lambda: self.add(_variation(self.concepts[-1], self.concepts)))
+        menu.addAction("New concept", lambda: self.add(variation(self.concepts[-1], self.concepts)))
         for letter, concept in dict(zip(self._letters(), self.concepts, strict=True)).items():
             if concept != self.concepts[-1]:
-                menu.addAction(caption(f"Return to {letter} ({_name(concept)})"), partial(self.add, concept))
+                menu.addAction(
+                    caption(f"Return to {letter} ({concept_name(concept)})"), partial(self.add, concept)
+                )
         menu.popup(self.adder.mapToGlobal(self.adder.rect().bottomLeft()))
 
     def _take_concept(self) -> None:
@@ -113,7 +113,7 @@ class TimelineEditor(Editor):
             # Concepts must share their columns, so a change of generator applies to them all.
             letters, fresh = self._letters(), {self._letters()[index]: concept}
             for letter in letters:
-                fresh.setdefault(letter, _variation(concept, list(fresh.values())))
+                fresh.setdefault(letter, variation(concept, list(fresh.values())))
             self.concepts = [fresh[letter] for letter in letters]
         self.concepts[index] = concept
         self._announce()
@@ -124,6 +124,7 @@ class TimelineEditor(Editor):
 
     def _move(self, index: int, start: int) -> None:
         self._reveal(index)
+        self.context.typist = self
         self.start.enter(start)
 
     def _announce(self) -> None:
@@ -133,7 +134,7 @@ class TimelineEditor(Editor):
     def _draw(self) -> None:
         letters, width = self._letters(), self.rest.value().get("width")
         self.concept.title.setText(f"Concept {letters[self.strip.current]}" if letters else "")
-        names = [_name(concept) for concept in self.concepts]
+        names = [concept_name(concept) for concept in self.concepts]
         edges = [0, *self._placed_starts(), self._length()]
         self.strip.show_concepts(letters, names, edges, width if isinstance(width, int) else 0)
 
@@ -157,25 +158,3 @@ class TimelineEditor(Editor):
 def _even_starts(length: int, concepts: int) -> list[int]:
     unit = 10 ** max(0, len(str(length // concepts)) - 2)
     return [round(length * index / concepts / unit) * unit for index in range(1, concepts)]
-
-
-def _function_field(concept: Data) -> FieldSpec | None:
-    """The field that numbers a generator's concepts."""
-    specs = {spec.name: spec for spec in fields_of(registry().get("streams", concept["use"]))}
-    names = ("function", "concept", "swapped")
-    return next((specs[name] for name in names if name in specs and specs[name].type.kind == "integer"), None)
-
-
-def _name(concept: Data) -> str:
-    title, field = registry().get("streams", concept["use"]).title, _function_field(concept)
-    return f"{title} {concept.get(field.name, field.default)}" if field else title
-
-
-def _variation(concept: Data, taken: list[Data]) -> Data:
-    """A concept like this one that is not yet used, where there is such."""
-    if field := _function_field(concept):
-        first = int(1 if field.type.ge is None else field.type.ge)
-        for number in range(first, int(min(field.type.le or 1000, first + len(taken))) + 1):
-            if (varied := concept | {field.name: number}) not in taken:
-                return varied
-    return concept

@@ -31,7 +31,6 @@ class Strip(QWidget):
         self.setToolTip(tip("Click a concept to edit it. Drag a border to move the drift."))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
-        self.setProperty("continuous", True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFixedHeight(2 * self.fontMetrics().height() + 16)
 

@@ -11,6 +11,7 @@ from workbench.fields import ValueType, number_text
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?")
 _NUMBER = re.compile(r"([+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?([kKM]?)")
+_EMPTY_LIST = "[]"
 _SCALES = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6}
 
 
@@ -18,7 +19,7 @@ def to_text(value: Any, kind: ValueType) -> str:
     if value is None:
         return ""
     if kind.item and isinstance(value, list | tuple):
-        return _join(value, kind.item)
+        return _join(value, kind.item) or _EMPTY_LIST
     if kind.kind in ("integer", "number") and isinstance(value, int | float):
         return number_text(value)
     if kind.kind in ("scalar", "object") and (not isinstance(value, str) or _literal(value) != value):
@@ -29,6 +30,8 @@ def to_text(value: Any, kind: ValueType) -> str:
 def from_text(text: str, kind: ValueType) -> Any:
     if not text.strip():
         return None
+    if kind.item and text.strip() == _EMPTY_LIST:
+        return []
     if kind.item:
         return [
             value for item in _split(text, kind.item) if (value := from_text(item, kind.item)) is not None

@@ -43,4 +43,4 @@ def style_axis(axis: Any, font: QFont, line: bool = True) -> None:
 def set_title(axis: Any, text: str) -> None:
     axis.enableAutoSIPrefix(False)
     axis.setLabel(html.escape(text), color=theme().muted)
-    axis.picture = None
+    axis.resizeEvent()  # Which is what centres the title.

@@ -120,6 +120,8 @@ class Lanes(Layer):
         if not self.lanes or not self.boundingRect().contains(point):
             return None
         lane = self.lanes[min(int(point.y() / self.box.height() * len(self.lanes)), len(self.lanes) - 1)]
+        if not lane.events:
+            return None
         # An alarm wins over a warning at the same spot.
         distance = np.abs(self.pixels(lane.x) - point.x())
         index = int(np.argmin(distance - 2 * lane.of_kind("drift")))

@@ -117,10 +117,10 @@ class Placeholder(QFrame):
         self.setLayout(column(self.heading, self.text, self.progress, margins=(20, 14, 20, 14), spacing=8))
         self.show_state("idle")
 
-    def show_state(self, state: str) -> None:
+    def show_state(self, state: str, waiting: str = "") -> None:
         heading, text = {
             "preparing": ("Preparing…", "Compiling for this computer. That is needed only the first time."),
-            "opening": ("Starting…", "Opening the stream."),
+            "opening": ("Starting…", waiting or "Opening the stream."),
         }.get(state, ("Press Run", "Or drop a data file here: CSV, ARFF, Parquet, Excel and more."))
         self.heading.setText(heading)
         self.text.setText(text)

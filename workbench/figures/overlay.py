@@ -17,10 +17,12 @@ def overlaid(runs: Sequence[tuple[str, Result]]) -> Result:
     # A class has scores of its own only if its code means the same in every run.
     codes = zip(*(run.schema.classes for _, run in runs), strict=False)
     classes = tuple(names[0] for names in takewhile(lambda names: len(set(names)) == 1, codes))
+    recipes = tuple(recipe for _, run in runs for recipe in run.experiment.learners)
     longest = max(run.instances for _, run in runs)
     return replace(
         first,
         schema=replace(first.schema, target=replace(first.schema.target, categories=classes)),
+        experiment=first.experiment.model_copy(update={"learners": recipes}),
         learners=learners,
         instances=longest,
         expected_instances=first.expected_instances and max(first.expected_instances, longest),

@@ -31,7 +31,7 @@ def run_figure(result: Result, options: FigureOptions) -> Figure:
     data = plot_data(result, options)
     width = WIDTHS[options.size]
     scale = (width / 7) ** 0.5
-    heights = [2.6 * scale] + [(0.26 * len(data.lanes) + 0.08) * scale] * bool(options.lanes and data.lanes)
+    heights = [2.6 * scale] + [(0.3 * len(data.lanes) + 0.08) * scale] * bool(options.lanes and data.lanes)
     with paper_style(options.size):
         figure = Figure(layout="constrained")
         panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]

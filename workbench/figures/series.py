@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from workbench.arrays import Bools, Floats, Ints
+from workbench.drift_scores import detector_sources
 from workbench.events import Event, EventKind
 from workbench.figures.paper import PaperSize
 from workbench.result import LearnerResult, Result
@@ -87,7 +88,7 @@ def plot_data(result: Result, choice: PlotChoice) -> PlotData:
     shown: list[tuple[int | None, LearnerResult]] = [
         (index, learner) for index, learner in enumerate(result.learners) if index not in choice.hidden
     ]
-    lanes = [lane for index, learner in shown for lane in _lanes(index or 0, learner, clock)]
+    lanes = [lane for index, _ in shown for lane in _lanes(index or 0, result, clock)]
     if choice.metric in COSTS:
         series = [_cost_series(index, learner, choice) for index, learner in shown]
         y_label, is_rate = COSTS[choice.metric], False
@@ -152,10 +153,11 @@ class _Clock:
         return np.interp(instances, self.instances, self.times) if self.in_time else instances
 
 
-def _lanes(index: int, learner: LearnerResult, clock: _Clock) -> list[Lane]:
-    by_source: dict[str, list[Event]] = {}
+def _lanes(index: int, result: Result, clock: _Clock) -> list[Lane]:
+    learner = result.learners[index]
+    by_source: dict[str, list[Event]] = {source: [] for source in detector_sources(result, learner)}
     for event in learner.events:
-        by_source.setdefault(event.source, []).append(event)
+        by_source[event.source].append(event)
     codes = {kind: code for code, kind in enumerate(EVENT_KINDS)}
     return [
         Lane(

@@ -1,0 +1,35 @@
+import pytest
+
+from workbench import Experiment, run
+from workbench.widgets.examples import examples
+
+
+@pytest.mark.parametrize("example", examples(), ids=lambda example: example.path.stem)
+def test_each_example_opens_in_the_form_and_runs(example, app):
+    experiment = Experiment.load(example.path)
+    app.window.files.open_example(example.path)
+    assert app.panel.valid == experiment and app.view.notes.text().endswith(".")
+    if not experiment.stream.is_repeatable():
+        return
+    result = run(experiment, instances=min(experiment.instances or 5000, 5000))
+    assert not result.errors and result.summary[result.metric().name].notna().all()
+
+
+def example_result(name):
+    return run(Experiment.load(next(each.path for each in examples() if name in each.path.name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "worse", "better"),
+    [
+        ("batch", 0, -1),
+        ("efdt", 0, 1),
+        ("gradual", 0, 1),
+        ("recurring", 0, 1),
+        ("replace", 1, 2),
+        ("time", 1, 0),
+    ],
+)
+def test_an_example_shows_what_its_notes_say(name, worse, better):
+    accuracy = example_result(name).summary["accuracy"]
+    assert accuracy.iloc[better] > accuracy.iloc[worse] + 0.01

@@ -1,0 +1,112 @@
+"""Taking things elsewhere: figures, results, predictions, streams and text that repeats a run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from workbench.experiment import Experiment
+from workbench.figures.series import FigureOptions
+from workbench.reproduce import as_command, as_python
+from workbench.result import Result
+from workbench.stream import Stream
+from workbench.widgets.background import Background
+from workbench.widgets.dialogs import ask_to_open, ask_to_save
+from workbench.widgets.export_dialog import ExportDialog
+from workbench.widgets.session import remember_file
+
+if TYPE_CHECKING:
+    from workbench.widgets.main_window import MainWindow
+
+_STREAM_KINDS = {".csv": "CSV", ".arff": "ARFF", ".parquet": "Parquet"}
+
+
+class OutputCommands(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window, self.view, self.display = window, window.view, window.view.display
+        self.background = Background(self)
+
+    def export(self) -> None:
+        plot = self.view.plot
+        plot.redraw.flush()
+        if result := self.display.combined():
+            x_range, y_range = plot.chart.view_ranges() if plot.chart.zoomed else (None, None)
+            options = FigureOptions(**vars(plot.choice()), x_range=x_range, y_range=y_range)
+            dialog = ExportDialog(self.window, result, options)
+            dialog.saved.connect(self._announce)
+            dialog.open()
+
+    def save_result(self) -> None:
+        result = self.display.result
+        if result and (path := ask_to_save(self.window, "Save the result", "run.wbr", {".wbr": "Result"})):
+            self._write(path, partial(_save_result, result, path))
+            remember_file(path)
+
+    def write_stream(self) -> None:
+        experiment = self.view.checked_experiment()
+        if experiment and (path := ask_to_save(self.window, "Write the stream", "stream.csv", _STREAM_KINDS)):
+            self._write(path, partial(_write_stream, experiment, path))
+
+    def apply_model(self) -> None:
+        result, learner = self.display.result, self.display.learner
+        if result and (rows := ask_to_open(self.window, f"Apply {result.learners[learner].title} to")):
+            name = f"{rows.stem}-predictions.csv"
+            if path := ask_to_save(self.window, "Save the predictions", name, {".csv": "CSV"}):
+                self._write(path, partial(_write_predictions, result, learner, rows, path))
+
+    def copy_as_python(self) -> None:
+        self._copy_experiment(as_python, "Copied as Python")
+
+    def copy_as_command(self) -> None:
+        self._copy_experiment(as_command, "Copied as a command")
+
+    def copy_scores(self) -> None:
+        self.view.scores.redraw.flush()
+        self._copy(self.view.scores.as_text(), "Copied the scores")
+
+    def _copy_experiment(self, as_text: Callable[[Experiment], str], remark: str) -> None:
+        if experiment := self.view.checked_experiment():
+            with self.view.reporting():
+                self._copy(as_text(experiment), remark)
+
+    def _copy(self, text: str, remark: str) -> None:
+        QApplication.clipboard().setText(text)
+        self.window.status.say(remark)
+
+    def _write(self, path: Path, write: Callable[[], str | None]) -> None:
+        """`write` runs on another thread, and may return something that the user should know."""
+
+        def announce(note: str | None) -> None:
+            self._announce(path)
+            if note:
+                self.view.notice.say(note)
+
+        self.window.status.say(f"Writing {path}…")
+        self.background.start(write, announce, self._fail)
+
+    def _announce(self, path: Path) -> None:
+        self.window.status.say(f"Saved {path}")
+
+    def _fail(self, message: str) -> None:
+        self.window.status.say("")
+        self.view.alert(message)
+
+
+def _save_result(result: Result, path: Path) -> str:
+    return "\n".join(f"{name}: {why}" for name, why in result.save(path).items())
+
+
+def _write_stream(experiment: Experiment, path: Path) -> None:
+    from workbench.tabular.writers import write_stream
+
+    write_stream(experiment.stream, path, instances=experiment.instances, seed=experiment.seed)
+
+
+def _write_predictions(result: Result, learner: int, rows: Path, path: Path) -> None:
+    result.write_predictions(Stream.model_validate({"use": "File", "path": rows}), path, learner)
