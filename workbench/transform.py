@@ -44,6 +44,10 @@ class Transformer(Stateful, ABC):
     def grow(self, given: Schema) -> None:
         """Make room for a schema with more classes or categories than `self.given`."""
 
+    def sparse_names(self) -> dict[int, str]:
+        """What the sparse features that it has made stand for, where that is known."""
+        return {}
+
     @property
     def schema(self) -> Schema:
         if self._schema is None:

@@ -26,7 +26,8 @@ from workbench import run
 from workbench.plugins import learners, streams, transforms
 
 steps = [transforms.FeatureHasher(features=2**18)]
-result = run(streams.File(path=sys.argv[1]), learners.Pipeline(steps=steps, learner=getattr(learners, sys.argv[2])()))
+pipeline = learners.Pipeline(steps=steps, learner=getattr(learners, sys.argv[2])())
+result = run(streams.File(path=sys.argv[1]), pipeline)
 peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
 print(result.summary.accuracy.iloc[0], result.summary.roc_auc.iloc[0], int(peak) * 1024 / 1e6)
 """

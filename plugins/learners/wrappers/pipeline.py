@@ -1,3 +1,7 @@
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import takewhile
+
 from pydantic import Field
 
 from workbench.arrays import Floats
@@ -18,6 +22,7 @@ from workbench.plugins.transforms.recent.keys import kept_name, keys_of
 from workbench.randomness import derive_seed
 from workbench.schema import Schema
 from workbench.transform import Features, Transform, Transformer
+from workbench.views import ModelView
 
 _CELLS_AT_ONCE = 2**18
 
@@ -77,6 +82,24 @@ class PipelineModel(Wrapper):
             part = self.transform(batch.slice(start, start + self.stride))
             votes[start : start + self.stride] = self.inner.step(part)
         self.events += self.inner.take_events()
+
+    def view(self, member: int = 0) -> ModelView:
+        """The learner's view, with sparse features named by what they stand for."""
+        view, names = self.inner.view(member), {}
+        for transformer in takewhile(lambda each: each.schema.sparse_width, reversed(self.transformers)):
+            names |= {f"x{index + 1}": name for index, name in transformer.sparse_names().items()}
+        for column in self.inner.schema.features:
+            names.pop(column.name, None)
+
+        def renamed(inputs: Iterable[str]) -> list[str]:
+            return [names.get(name, name) for name in inputs]
+
+        return replace(
+            view,
+            tree=view.tree and replace(view.tree, test=renamed(view.tree.test)),
+            weights=view.weights and replace(view.weights, inputs=renamed(view.weights.inputs)),
+            importance=dict(zip(renamed(view.importance), view.importance.values(), strict=True)),
+        )
 
     def transform(self, batch: Batch) -> Batch:
         """The rows as the learner gets them."""

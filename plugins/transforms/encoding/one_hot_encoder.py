@@ -57,6 +57,14 @@ class OneHot(Transformer):
         most = int(given.category_counts[self.nominal].max(initial=0))
         self.feature_of = padded(self.feature_of, most, axis=1, fill=_UNSEEN)
 
+    def sparse_names(self) -> dict[int, str]:
+        names = {}
+        for index, category in np.argwhere(self.feature_of != _UNSEEN).tolist():
+            column, feature = self.given.features[self.nominal[index]], int(self.feature_of[index, category])
+            value = column.categories[category] if feature < self.room else "(other)"
+            names[self.given.sparse_width + feature] = f"{column.name} = {value}"
+        return names
+
     def transform(self, batch: Batch) -> Features:
         if not len(self.nominal):
             return batch.x, batch.sparse

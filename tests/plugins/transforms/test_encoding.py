@@ -95,6 +95,17 @@ def test_the_default_width_suits_the_learner(step):
     assert result.model(1).inner.schema.sparse_width <= 256 < result.model(0).inner.schema.sparse_width
 
 
+def test_views_name_one_hot_features():
+    codes = np.random.default_rng(0).choice(["LAX", "JFK", "ORD"], 1000)
+    stream = Table(frame=pd.DataFrame({"to": codes, "y": codes == "JFK"}))
+    result = run(
+        stream,
+        [Pipeline(steps=[OneHotEncoder()], learner=each) for each in (LogisticRegression(), HoeffdingTree())],
+    )
+    weights = result.model(0).view().weights
+    assert weights.inputs[weights.weights.argmax()] == result.model(1).view().tree.test[0] == "to = JFK"
+
+
 def test_reuters_is_classified_from_its_text(public_file):
     stream = File(path=public_file("ReutersCorn-test.arff"))
     result = run(stream, Pipeline(steps=[FeatureHasher(features=2**18, binary=True)]))
