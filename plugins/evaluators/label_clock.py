@@ -40,7 +40,7 @@ class LabelClock(Stateful):
 
     def timing(self, batch: Batch) -> Timing:
         if self.rows:
-            return counted(batch, batch.position + (self.rows + 1.0))
+            return counted(batch, (batch.position + (self.rows + 1)).astype(np.float64))
         if self.arrival and not self.time:
             return counted(batch, self._arrivals(batch, self.arrival, batch.position.astype(np.float64)))
         assert self.time is not None

@@ -34,8 +34,8 @@ class Race(Stateful):
         return self.labels >= self.patience
 
     @property
-    def is_ahead(self) -> bool:
-        return bool(self.sums[1] > 0.0)
+    def had_a_window(self) -> bool:
+        return self.labels >= len(self.leads)
 
 
 @kernel

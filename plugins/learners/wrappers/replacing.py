@@ -90,18 +90,20 @@ class ReplacingModel(WatchingModel):
         self.events += [event for row, event in sighting.events if row < rows]
         if self.rival and self.race:
             self.rival.settle(batch, rows)
-            if winning_row is not None or (alarm and self.race.is_ahead and not self.race.is_lost):
+            if winning_row is not None:
                 note = f"The new model had caught up after {self.race.labels:,} labels, and took over."
                 self._switch(self.rival, instance, note)
                 self.rival = None
-            if alarm or winning_row is not None or self.race.is_lost:
-                self.rival = self.race = _close(self.rival)
+            # A further alarm ends only a race that has had its chance, or frequent ones would end all.
+            if winning_row is not None or self.race.is_lost or (alarm and self.race.had_a_window):
+                _close(self.rival)
+                self.rival = self.race = None
         if self.recipe.strategy != "reset" and rows == sighting.rows:
             self._train_standby(batch, sighting)
-        if alarm:
+        if alarm and not self.rival:
             self._answer_alarm(instance)
         if alarm or winning_row is not None:
-            self.standby = _close(self.standby)
+            self._drop_standby()
             self.watchers = [self._new_watcher(self.schema)]
         return rows
 
@@ -111,10 +113,14 @@ class ReplacingModel(WatchingModel):
     def _train_standby(self, batch: Batch, sighting: Sighting) -> None:
         # Warnings that came and went within the batch would have been dropped, so they start nothing.
         if sighting.warned_at != -1:
-            self.standby = _close(self.standby)
+            self._drop_standby()
         if sighting.warned_at is not None:
             self.standby = self.standby or self._new_model(self.schema)
             self.standby.step(batch.slice(max(0, sighting.warned_at), sighting.rows))
+
+    def _drop_standby(self) -> None:
+        _close(self.standby)
+        self.standby = None
 
     def _answer_alarm(self, instance: int) -> None:
         standby, self.standby = self.standby, None

@@ -74,10 +74,10 @@ def slow_on_drift(recipe, batch):
             switches = is_level or sum(leads) > 3 * sqrt(sum(map(abs, leads)))
         if rival and raced >= recipe.patience and not switches:
             rival = None
-        if switches or (rival and signal == DRIFT and sum(leads) > 0):
-            serving, rival, switches = rival, None, True
+        if switches:
+            serving, rival = rival, None
             events.append((instance, "switch"))
-        if signal == DRIFT:
+        if signal == DRIFT and not (rival and raced < leads.maxlen):
             fresh = standby or SlowModel(recipe.learner, batch.schema)
             if recipe.strategy == "catch_up":
                 rival, raced = fresh, 0
@@ -148,8 +148,8 @@ def test_after_a_change_of_rule_a_reset_dips_deepest_and_no_reset_recovers_last(
 
 
 def test_false_alarms_cost_far_less_when_the_old_model_stays_until_caught_up():
-    plain, reset, catch_up = three_ways(Agrawal(function=3), STEPD()).summary["accuracy"]
-    assert reset + 0.03 < catch_up <= plain
+    plain, reset, catch_up = three_ways(Agrawal(function=6), STEPD()).summary["accuracy"]
+    assert plain - reset > max(0.02, 2 * (plain - catch_up))
 
 
 def test_it_is_the_plain_learner_until_an_alarm_and_a_falling_error_raises_none():
