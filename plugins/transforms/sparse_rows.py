@@ -23,6 +23,16 @@ def summed(parts: Sequence[Sparse]) -> Sparse:
 
 
 @kernel
+def scale_to_unit_length(sparse: Sparse) -> None:
+    for row in range(len(sparse.starts) - 1):
+        squares = 0.0
+        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+            squares += sparse.values[entry] ** 2
+        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+            sparse.values[entry] /= np.sqrt(squares)
+
+
+@kernel
 def _sum_stacked(stacked: Sparse, parts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows, most = (len(stacked.starts) - 1) // parts, stacked.starts[-1] - stacked.starts[0]
     starts, columns, values = np.zeros(rows + 1, np.int64), np.empty(most, np.int32), np.empty(most)

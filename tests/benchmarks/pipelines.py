@@ -12,7 +12,13 @@ import pandas as pd
 from tests.benchmarks.peers import DATA, best_seconds, print_table, time_river
 from workbench import run
 from workbench.plugins.evaluators import Prequential
-from workbench.plugins.learners import HoeffdingTree, LinearRegression, LogisticRegression, Pipeline
+from workbench.plugins.learners import (
+    HoeffdingTree,
+    HoeffdingTreeRegressor,
+    LinearRegression,
+    LogisticRegression,
+    Pipeline,
+)
 from workbench.plugins.streams import SEA, File, FlightDelays, Table
 from workbench.plugins.transforms import ClusterCounts, ExtractedRows, RecentRows, RuleCounts, StandardScaler
 
@@ -25,7 +31,7 @@ from pathlib import Path
 from workbench import run
 from workbench.plugins import learners, streams, transforms
 
-steps = [transforms.FeatureHasher(features=2**18)]
+steps = [transforms.FeatureHasher(features=2**18, weighting=sys.argv[3])]
 pipeline = learners.Pipeline(steps=steps, learner=getattr(learners, sys.argv[2])())
 result = run(streams.File(path=sys.argv[1]), pipeline)
 peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
@@ -92,18 +98,16 @@ def counts():
 
 
 def text():
-    def measure(learner):
-        command = [sys.executable, "-c", TEXT_RUN, DATA / "ReutersCorn-test.arff", learner]
+    def measure(learner, weighting):
+        command = [sys.executable, "-c", TEXT_RUN, DATA / "ReutersCorn-test.arff", learner, weighting]
         accuracy, auc, peak = map(float, subprocess.check_output(command).split())
-        return learner, f"{accuracy:.1%}", f"{auc:.3f}", f"{peak:.0f}"
+        return f"{learner}, {weighting}", f"{accuracy:.1%}", f"{auc:.3f}", f"{peak:.0f}"
 
     header = ["Reuters corn, 2^18 features", "Accuracy", "ROC AUC", "Peak MB (target 500)"]
-    print_table(header, map(measure, ("LogisticRegression", "MultinomialNaiveBayes")))
+    print_table(header, map(measure, ("LogisticRegression", "MultinomialNaiveBayes"), ("unit", "count")))
 
 
 def augmentation():
-    from workbench.plugins.learners import HoeffdingTreeRegressor
-
     flights = File(path=DATA / "airlines_2007.arff", ignore=["ActualElapsedTime", "Diverted"])
     electricity = File(path=DATA / "elecNormNew.arff")
     classifiers = (LogisticRegression(), HoeffdingTree())

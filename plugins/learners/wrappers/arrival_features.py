@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from workbench.arrays import Ints, appended
+from workbench.arrays import Flags, Ints, appended
 from workbench.batch import AWAITS, RETURNS, Batch, Sparse
+from workbench.compiled import kernel
 from workbench.state import Stateful
 from workbench.waiting import Waiting
 
@@ -18,9 +19,9 @@ class ArrivalFeatures(Stateful):
 
         A row that arrived before this model was started, as after a drift, stays as it is.
         """
-        awaiting, returning = batch.flagged(AWAITS), batch.flagged(RETURNS)
-        if not len(awaiting) and not len(returning):
+        if not _has_late_rows(batch.flags):
             return batch
+        awaiting, returning = batch.flagged(AWAITS), batch.flagged(RETURNS)
         self.dense.put(batch.position[awaiting], batch.x.take(awaiting, axis=0))
         held, positions = self.dense.positions, batch.position[returning]
         returning = returning[held[positions % len(held)] == positions]
@@ -28,6 +29,15 @@ class ArrivalFeatures(Stateful):
         x[returning] = self.dense.pop(batch.position[returning])
         sparse = batch.sparse and self.sparse.recall(batch.sparse, batch.position, awaiting, returning)
         return batch.but(x=x, sparse=sparse)
+
+
+@kernel
+def _has_late_rows(flags: Flags) -> bool:
+    # NumPy would take ten times as long over a single row.
+    seen = 0
+    for row in range(len(flags)):
+        seen |= flags[row]
+    return seen & (AWAITS | RETURNS) != 0
 
 
 class _SparseLog(Stateful):

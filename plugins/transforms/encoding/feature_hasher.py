@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -8,15 +8,15 @@ from workbench.arrays import Ints, padded
 from workbench.batch import Batch, Sparse
 from workbench.plugin import ColumnName
 from workbench.plugins.transforms.hashes import Hashes, hash_whole, hash_words
-from workbench.plugins.transforms.sparse_rows import ones_at, summed
+from workbench.plugins.transforms.sparse_rows import ones_at, scale_to_unit_length, summed
 from workbench.schema import Schema
 from workbench.transform import Features, Transform, Transformer, others, with_features
 
 
 class FeatureHasher(Transform):
-    """Turns categories and the words of text into a fixed number of sparse counts.
+    """Turns categories and the words of text into a fixed number of sparse features.
 
-    Weinberger et al. (2009), without signs, so that naive Bayes can use the counts. A word is a run
+    Weinberger et al. (2009), without signs, so that naive Bayes can use them. A word is a run
     of letters and digits, in lower case.
     """
 
@@ -33,8 +33,8 @@ class FeatureHasher(Transform):
     ngrams: int = Field(1, ge=1, le=5, title="Longest phrase")
     """Also count runs of up to this many words."""
 
-    binary: bool = False
-    """Give 1 for a word that occurs, however often it does."""
+    weighting: Literal["unit", "count", "binary"] = "unit"
+    """A text's word counts scaled to length 1, which suits linear learners; plain counts; or 1 for any."""
 
     def narrowed(self, schema: Schema) -> Self:
         return self.but(features=self.features or 256)
@@ -79,12 +79,18 @@ class Hashing(Transformer):
             codes = np.fmax(batch.x.take(self.nominal, axis=1) + 1, 0).astype(np.int64)
             parts.append(ones_at(self.feature_of[np.arange(len(self.nominal)), codes]))
         for name in self.texts:
-            starts, hashes = hash_words(batch.extras[name], name, self.recipe.ngrams)
-            parts.append(Sparse.of(starts, self._features(hashes), np.ones(len(hashes))))
-        sparse = summed(parts)
-        if self.recipe.binary:
-            sparse.values[sparse.columns >= self.given.sparse_width] = 1.0
-        return batch.x.take(self.kept, axis=1), sparse
+            parts.append(self._words(batch, name))
+        only_words = len(parts) == len(self.texts) == 1
+        return batch.x.take(self.kept, axis=1), parts[0] if only_words else summed(parts)
+
+    def _words(self, batch: Batch, name: str) -> Sparse:
+        starts, hashes = hash_words(batch.extras[name], name, self.recipe.ngrams)
+        words = summed([Sparse.of(starts, self._features(hashes), np.ones(len(hashes)))])
+        if self.recipe.weighting == "binary":
+            words.values.fill(1.0)
+        elif self.recipe.weighting == "unit":
+            scale_to_unit_length(words)
+        return words
 
     def _features(self, hashes: Hashes) -> Ints:
         # Scaling the upper half to the width is several times faster than a remainder.

@@ -43,11 +43,15 @@ def entries(batch, row):
 
 def test_words_are_counted_at_their_defined_hashes():
     cells = ["Corn, corn and CORN: 12 tons", "", None, "a " * 500 + " ".join(map(str, range(900)))]
-    result = transformed([FeatureHasher()], texts(*cells))
+    result = transformed([FeatureHasher(weighting="count")], texts(*cells))
     assert result.schema.sparse_width == 2**18
     for row, cell in enumerate(cells):
         words = re.findall(r"[a-z0-9]+", (cell or "").lower())
         assert entries(result, row) == Counter(hashed(word, hashed("body")) >> 46 for word in words)
+
+
+def test_a_text_has_length_one_by_default():
+    assert transformed([FeatureHasher()], texts("a b a b a b b", "")).sparse.values.tolist() == [0.6, 0.8]
 
 
 def test_spellings_of_the_same_words_agree():
@@ -56,7 +60,7 @@ def test_spellings_of_the_same_words_agree():
 
 
 def test_phrases_keep_order_and_stay_within_a_row():
-    result = transformed([FeatureHasher(ngrams=2, binary=True)], texts("a b a", "b a", "a b"))
+    result = transformed([FeatureHasher(ngrams=2, weighting="binary")], texts("a b a", "b a", "a b"))
     assert list(entries(result, 0).values()) == [1, 1, 1, 1]
     assert len(entries(result, 1).keys() ^ entries(result, 2).keys()) == 2
 
@@ -76,7 +80,7 @@ def test_one_hot_features_are_handed_out_on_arrival_and_then_shared():
 
 
 def test_encoders_add_to_each_other():
-    steps = [OneHotEncoder(columns=["key"], max_categories=6), FeatureHasher(features=50)]
+    steps = [OneHotEncoder(columns=["key"], max_categories=6), FeatureHasher(features=50, weighting="count")]
     batch, result = mixed(), features(steps, mixed(), 7)
     words = [len(text.split()) for text in batch.extras["body"]]
     assert_array_equal(result[:, 3:10].sum(axis=1), ~np.isnan(batch.x[:, 3]))
@@ -108,7 +112,7 @@ def test_views_name_one_hot_features():
 
 def test_reuters_is_classified_from_its_text(public_file):
     stream = File(path=public_file("ReutersCorn-test.arff"))
-    result = run(stream, Pipeline(steps=[FeatureHasher(features=2**18, binary=True)]))
+    result = run(stream, Pipeline(steps=[FeatureHasher(features=2**18)]))
     assert result.summary.roc_auc.iloc[0] > 0.7
     assert result.model().size() < 50e6
 
