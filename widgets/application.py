@@ -1,5 +1,6 @@
 """Starting Qt, running the window, and leaving cleanly."""
 
+import gc
 import os
 import signal
 import sys
@@ -45,6 +46,8 @@ def run_window(application: QApplication, file: str | None) -> int:
     # Painting calls into Qt hundreds of times a frame, and may wait this long for the GIL after each.
     sys.setswitchinterval(0.0005)
     window = MainWindow(file)
+    gc.freeze()
+    gc.enable()
     sys.excepthook = report
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)

@@ -38,6 +38,7 @@ def test_runs_survive_a_restart_and_can_be_renamed_reopened_overlaid_and_deleted
         labels = [series.label for series in app.chart.data.series]
         assert labels == ["Naive Bayes", "Majority (usual, window of 50)", "No change"]
         assert app.chart.view_ranges()[0] == (0, 4000) and app.view.scores.rowCount() == 3
+        app.click_cell(runs.table, 0, 2)
         app.click("Delete")
         app.click("Delete", app.window.findChild(QMessageBox))
         app.settle()

@@ -98,7 +98,7 @@ def test_each_detector_has_a_lane_even_while_it_is_silent(app):
         learners=[{"use": "Watch", "learner": "NaiveBayes", "detectors": ["ADWIN", "DDM"]}], instances=20
     )
     app.run()
-    assert [lane.label.rpartition(": ")[2] for lane in app.chart.lanes.lanes] == ["ADWIN", "DDM"]
+    assert [lane.label for lane in app.chart.lanes.lanes] == ["ADWIN", "DDM"]
     app.point(app.chart.viewport(), app.lane_point(0, 10))
     assert not app.chart.readout.isVisible()
 

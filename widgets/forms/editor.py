@@ -27,7 +27,7 @@ class Context(QObject):
         self.instances: int | None = None
         """The length of the run, if it is set."""
         self.typist: Editor | None = None
-        """Set by an editor whose change is one of a series, such as a keystroke; the form's owner clears it."""
+        """Set by an editor whose change is one of a series, like a keystroke. The owner clears it."""
 
     def editor(self, spec: FieldSpec) -> Editor:
         return self.make(spec, self)

@@ -34,7 +34,7 @@ def date_axis() -> Any:
 def style_axis(axis: Any, font: QFont, line: bool = True) -> None:
     colours = theme()
     axis.setStyle(tickFont=font, tickLength=4 if line else 0, tickTextOffset=5, maxTickLevel=1, tickAlpha=255)
-    axis.setStyle(hideOverlappingLabels=False if not line else 30)
+    axis.setStyle(hideOverlappingLabels=36 if line else False)
     axis.setPen(pg.mkPen(colours.border if line else None))
     axis.setTickPen(pg.mkPen(colours.border if line else colours.grid))
     axis.setTextPen(colours.muted)

@@ -27,7 +27,7 @@ class Chart(pg.GraphicsLayoutWidget):
     def __init__(self, explain_event: Callable[[int, Event], str]) -> None:
         super().__init__()
         self.data = _EMPTY
-        self.zoomed = False
+        self.zoomed = self.is_live = False
         self._explain_event = explain_event
         self._pointer: QPoint | None = None
         self.top, self.bottom = (pg.ViewBox(enableMenu=False, defaultPadding=0) for _ in range(2))
@@ -73,7 +73,7 @@ class Chart(pg.GraphicsLayoutWidget):
         self.zoom_to(*self.data.x_range)
 
     def _lay_out(self) -> None:
-        self.ci.setContentsMargins(8, 6, 32, 8)
+        self.ci.setContentsMargins(8, 6, 36, 6)
         self.ci.setSpacing(0)
         self.ci.layout.setRowSpacing(0, 6)
         self.y_axis.linkToView(self.top)
@@ -128,7 +128,7 @@ class Chart(pg.GraphicsLayoutWidget):
         else:
             self._set_x_range(*self.data.x_range)
         self.top.setYRange(*y_range, padding=0)
-        self.curves.draw(self.data.series)
+        self.curves.draw(self.data.series, self.is_live)
         self._read_out()
         self.scene().update()
         self.scene().prepareForPaint()

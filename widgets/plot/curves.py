@@ -13,6 +13,8 @@ from workbench.figures.series import Series
 from workbench.widgets.theme import theme, translucent
 
 _PIXELS_PER_STRETCH = 3
+_MOST_WIDE_INK = 30_000
+"""The length of line, in pixels, that a wide pen draws in a third of a frame."""
 
 
 def series_colour(learner: int | None) -> str:
@@ -45,33 +47,51 @@ class Curves:
         self.lines: list[Any] = []
         """A pyqtgraph curve for each series."""
         self.bands: list[QGraphicsPathItem] = []
+        # Dropped items would be destroyed by the garbage collector, on whichever thread it ran.
+        self._spare: list[tuple[Any, QGraphicsPathItem]] = []
 
-    def draw(self, series: list[Series]) -> None:
+    def draw(self, series: list[Series], is_live: bool) -> None:
         while len(self.lines) > len(series):
-            self.box.removeItem(self.lines.pop())
-            self.box.removeItem(self.bands.pop())
+            self._spare.append((self.lines.pop(), self.bands.pop()))
+            for item in self._spare[-1]:
+                item.hide()
         while len(self.lines) < len(series):
-            self._add()
+            line, band = self._spare.pop() if self._spare else self._new_items()
+            line.show()
+            self.lines.append(line)
+            self.bands.append(band)
         stretches = int(self.box.width() / _PIXELS_PER_STRETCH) + 1
-        for each, line, band in zip(series, self.lines, self.bands, strict=True):
-            kept = thinned(each.x, each.y, self.box.viewRange()[0], stretches)
-            x, y, colour = each.x[kept], self._in_reach(each.y[kept]), series_colour(each.learner)
-            if len(x) == 1:
-                x, y = x + np.array([-2, 2]) * self.box.viewPixelSize()[0], np.repeat(y, 2)
-            pen = pg.mkPen(colour, width=(1 if each.learner is None else 1.6) * self._density())
+        shown = [self._thinned(each, stretches) for each in series]
+        low, high = self.box.viewRange()[1]
+        ink = sum(np.nansum(np.abs(np.diff(each.y))) for each in shown) / (high - low) * self.box.height()
+        # Pens count in the screen's own pixels. A hairline is ten times as fast, and suits a dense plot.
+        density = self.box.getViewWidget().devicePixelRatioF()
+        width = 1.6 * density if ink * density < _MOST_WIDE_INK * (1 if is_live else 3) else 1
+        for each, line, band in zip(shown, self.lines, self.bands, strict=True):
+            colour = series_colour(each.learner)
+            pen = pg.mkPen(colour, width=min(width, density) if each.learner is None else width)
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-            line.setData(x, y, pen=pen, connect="finite", antialias=True)
+            line.setData(each.x, each.y, pen=pen, connect="finite", antialias=True)
             line.setZValue(-1 if each.learner is None else 0)
-            has_band = each.spread is not None and each.learner is not None and len(kept) > 1
-            band.setVisible(has_band)
-            if has_band and each.spread is not None:
-                low, high = (self._in_reach(y + side * each.spread[kept]) for side in (-1, 1))
-                known = np.isfinite(low)
-                outline = np.r_[x[known], x[known][::-1]], np.r_[low[known], high[known][::-1]]
-                band.setPath(pg.arrayToQPath(*outline))
+            band.setVisible(each.spread is not None)
+            if each.spread is not None:
+                x, y, spread = (
+                    values[np.isfinite(each.y + each.spread)] for values in (each.x, each.y, each.spread)
+                )
+                band.setPath(
+                    pg.arrayToQPath(np.r_[x, x[::-1]], self._in_reach(np.r_[y - spread, (y + spread)[::-1]]))
+                )
                 band.setBrush(translucent(colour, 0.18))
 
-    def _add(self) -> None:
+    def _thinned(self, series: Series, stretches: int) -> Series:
+        kept = thinned(series.x, series.y, self.box.viewRange()[0], stretches)
+        x = series.x[kept]
+        if len(kept) == 1:
+            x, kept = x + np.array([-2, 2]) * self.box.viewPixelSize()[0], np.repeat(kept, 2)
+        spread = None if series.spread is None or series.learner is None else series.spread[kept]
+        return series._replace(x=x, y=self._in_reach(series.y[kept]), spread=spread)
+
+    def _new_items(self) -> tuple[Any, QGraphicsPathItem]:
         line, band = pg.PlotCurveItem(), QGraphicsPathItem()
         # Separate segments are several times faster to draw than one wide, smooth path.
         line.setSegmentedLineMode("on")
@@ -79,12 +99,7 @@ class Curves:
         band.setZValue(-2)
         for item in (line, band):
             self.box.addItem(item, ignoreBounds=True)
-        self.lines.append(line)
-        self.bands.append(band)
-
-    def _density(self) -> float:
-        """These pens count in the screen's own pixels."""
-        return float(self.box.getViewWidget().devicePixelRatioF())
+        return line, band
 
     def _in_reach(self, y: Floats) -> Floats:
         """Qt draws nothing at all of a curve that goes millions of pixels out of view."""

@@ -37,7 +37,7 @@ def draw_marks(painter: QPainter, kind: EventKind, colour: str, xs: Floats, y: f
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.strokePath(
             pg.arrayToQPath(np.repeat(xs, 2), ends, "pairs"),
-            pg.mkPen(translucent(colour, 1 - 0.55 * is_faint)),
+            QPen(translucent(colour, 1 - 0.55 * is_faint)),
         )
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -85,7 +85,7 @@ class Backdrop(Layer):
     def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
         width, height = self.box.width(), self.box.height()
         low, high = self.box.viewRange()[1]
-        painter.setPen(pg.mkPen(theme().grid))
+        painter.setPen(QColor(theme().grid))
         for _spacing, values in self._axis.tickValues(low, high, height) if self._axis else ():
             for value in values:
                 y = (high - value) / (high - low) * height
@@ -98,7 +98,7 @@ class Backdrop(Layer):
                 painter.drawLine(QPointF(start, 0), QPointF(start, height))
         if self.marked is not None:
             x = round(self.pixels(self.marked))
-            painter.setPen(pg.mkPen(theme().faint))
+            painter.setPen(QColor(theme().faint))
             painter.drawLine(QPointF(x, 0), QPointF(x, height))
 
 
@@ -140,7 +140,7 @@ class Lanes(Layer):
         for row, lane in enumerate(self.lanes):
             y, colour = self.middle(row), learner_colour(lane.learner, colours.dark)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            painter.setPen(pg.mkPen(colours.grid))
+            painter.setPen(QColor(colours.grid))
             painter.drawLine(QPointF(0, y), QPointF(width, y))
             if self.box.height() / len(self.lanes) > 20:
                 painter.setPen(QColor(colours.muted))

@@ -79,6 +79,7 @@ class PlotPage(QWidget):
         self.legend.set_keys(self._keys(result, data) if result and data else [])
         self.chart.lanes.chosen = self.display.learner, self.display.chosen_event
         self.chart.lanes.empty_text = _no_events_text(result)
+        self.chart.is_live = bool(result and result.state == "running")
         self.chart.show_data(data)
         self.placeholder.setVisible(result is None)
 

@@ -1,8 +1,10 @@
 """Opens the window, or says why it cannot and how to go on."""
 
+import gc
 import os
 import re
 import sys
+from importlib import import_module
 
 from workbench.errors import WorkbenchError
 
@@ -21,9 +23,13 @@ def main(file: str | None = None) -> int:
             "There is no display to open the window on. Start it from a desktop, or connect with ssh -X.\n"
             + _WITHOUT_WINDOW
         )
+    # Both save start-up time: importing makes no garbage, and PySide slows every import after its own.
+    gc.disable()
+    import_module("workbench.result")
     try:
         from workbench.widgets.application import run_window, start_qt
     except ImportError as error:
+        gc.enable()
         missing = "Install it with: pip install PySide6-Essentials" if error.path is None else _INSTALL
         raise WorkbenchError(f"Qt cannot be loaded ({error}). {missing}\n{_WITHOUT_WINDOW}") from None
     return run_window(start_qt(_advice), file)

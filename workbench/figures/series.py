@@ -142,6 +142,8 @@ class _Clock:
         self.in_time = by_time and len(self.times) > 0
         self.label, self.is_date = "Instances", False
         coming = result.expected_instances if result.state == "running" else None
+        # A very long run gets its axis a power of ten at a time, or nothing would show at first.
+        coming = coming and min(coming, max(10**6, 10 ** len(str(result.instances))))
         self.range = (0.0, float(coming or max(result.instances, 1)))
         if self.in_time:
             column = next(column for column in result.schema.extras if column.name == result.schema.time)
@@ -158,10 +160,11 @@ def _lanes(index: int, result: Result, clock: _Clock) -> list[Lane]:
     by_source: dict[str, list[Event]] = {source: [] for source in detector_sources(result, learner)}
     for event in learner.events:
         by_source[event.source].append(event)
+    owner = f" · {learner.title}" if len(result.learners) > 1 else ""
     codes = {kind: code for code, kind in enumerate(EVENT_KINDS)}
     return [
         Lane(
-            f"{learner.title}: {source}" if source and len(by_source) > 1 else learner.title,
+            learner.title if not source or len(by_source) == 1 else f"{source}{owner}",
             index,
             events,
             clock.place(np.array([event.instance for event in events], np.float64)),

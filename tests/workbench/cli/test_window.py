@@ -56,7 +56,8 @@ if state != "preparing":
 
 def begin(window, get_ready=MainWindow.get_ready):
     def mark():
-        if window.view.runner.state == state and (state == "preparing" or window.view.runner.result.instances):
+        runner = window.view.runner
+        if runner.state == state and (state == "preparing" or runner.result.instances):
             Path(os.environ["REACHED"]).touch()
 
     get_ready(window)

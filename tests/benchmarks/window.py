@@ -1,0 +1,151 @@
+"""The window's start-up, frame rate, stalls, Stop and memory: `python -m tests.benchmarks.window`.
+
+It draws on the display if there is one (try xvfb-run), and otherwise off screen.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+SECONDS = 5
+ENDLESS = 10**12
+SLOW_PLUGIN = '''
+from workbench import Learner, Model
+
+class PurePython(Learner):
+    """Counts classes, one row at a time."""
+    def start(self, schema, seed=1):
+        return Counting(schema)
+
+class Counting(Model):
+    def process(self, batch, votes):
+        for row in range(len(batch)):
+            votes[row, sum(value > 5 for value in batch.x[row]) % 2] = 1
+'''
+TREES = [{"use": "HoeffdingTree", "grace_period": 100 * (index + 1)} for index in range(8)]
+JUMPY = {"use": "Watch", "learner": "NaiveBayes", "detectors": ["STEPD", "HDDMW"]}
+LOADS = {
+    "Eight curves": {"learners": TREES},
+    "A pure-Python plugin": {"learners": ["PurePython", "HoeffdingTree"]},
+    "10,000 events": {"learners": [JUMPY]},
+}
+
+
+def probe(task):
+    """Runs in a process of its own, in place of the user, and prints what it measured."""
+    from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
+
+    from workbench.cli import main
+    from workbench.widgets.main_window import MainWindow
+
+    class Painting(QObject):
+        def __init__(self, widget):
+            super().__init__(widget)
+            self.times = []
+            widget.installEventFilter(self)
+
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                self.times.append(time.time())
+            return False
+
+    def wait(condition):
+        """Returns the longest time for which the window could not have answered."""
+        loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.time()]
+        timer.timeout.connect(lambda: (ticks.append(time.time()), condition() and loop.quit()))
+        timer.start()
+        loop.exec()
+        timer.stop()
+        return max(later - earlier for earlier, later in pairwise(ticks))
+
+    def show(window, show=MainWindow.show):
+        painting = Painting(window.view.plot.chart.viewport())
+        show(window)
+        QTimer.singleShot(0, lambda: (print(json.dumps(task(window, painting.times, wait))), window.close()))
+
+    MainWindow.show = show
+    main([])
+
+
+def launch(window, frames, wait):
+    wait(lambda: frames)
+    shown = time.time()
+    window.controls.run.trigger()
+    wait(lambda: any(len(series.x) > 1 for series in window.view.plot.chart.data.series))
+    return {"shown": shown, "curve": time.time()}
+
+
+def loads(window, frames, wait):
+    runner, figures = window.view.runner, {}
+    for name, load in LOADS.items():
+        _start(window, stream="SEA", instances=ENDLESS, **load)
+        events = 10_000 * ("events" in name)
+        wait(
+            lambda n=events: runner.result and runner.result.instances > 1000 and _events(runner.result) >= n
+        )
+        began = time.time()
+        stall = wait(lambda began=began: time.time() > began + SECONDS)
+        rate, stopped = sum(at > began for at in frames) / SECONDS, time.time()
+        window.controls.stop.trigger()
+        wait(lambda: not runner.active)
+        figures[name] = rate, stall, time.time() - stopped
+        wait(lambda: not window.view.history.background.busy)
+    return figures
+
+
+def memory(window, frames, wait):
+    sizes = []
+    for _ in range(220):
+        _start(window, stream="Drifting", learners=["HoeffdingTree", "OnDrift"], instances=60_000)
+        wait(lambda: not window.view.runner.active and not window.view.history.background.busy)
+        sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+    return sizes[19], sizes[-1]
+
+
+def _start(window, **experiment):
+    from workbench.widgets.experiment_panel import Draft
+
+    window.view.open_draft(Draft(experiment))
+    window.controls.pace.setValue(window.controls.pace.maximum())
+    window.controls.start()
+
+
+def _events(result):
+    return sum(len(learner.events) for learner in result.learners)
+
+
+def measure(task, home, **places):
+    screen = {} if os.environ.get("DISPLAY") or sys.platform != "linux" else {"QT_QPA_PLATFORM": "offscreen"}
+    environment = os.environ | screen | {"WORKBENCH_HOME": tempfile.mkdtemp(dir=home)} | places
+    command = [sys.executable, "-m", "tests.benchmarks.window", task.__name__]
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def main():
+    print("| Measure | Measured | Target |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as home:
+        places = {"WORKBENCH_CACHE": f"{home}/cache", "WORKBENCH_PLUGINS": home}
+        Path(home, "pure_python.py").write_text(SLOW_PLUGIN)
+        for name, target in (("very first launch", 15), ("later launch", 2)):
+            began = time.time()
+            moments = measure(launch, home, **places)
+            print(f"| Window shown, {name} | {moments['shown'] - began:.2f} s | 1.5 s |")
+            print(
+                f"| From Run to a curve, {name} | {moments['curve'] - moments['shown']:.2f} s | {target} s |"
+            )
+        for name, (rate, stall, stop) in measure(loads, home, **places).items():
+            print(f"| {name}, at Max pace | {rate:.0f} frames/s | 30 |")
+            print(f"| {name}, longest stall | {1000 * stall:.0f} ms | 100 ms |")
+            print(f"| {name}, Stop | {1000 * stop:.0f} ms | 200 ms |")
+        if sys.platform == "linux":
+            before, after = measure(memory, home, **places)
+            print(f"| Memory over 200 runs | {before:.0f} MB to {after:.0f} MB | flat |")
+
+
+if __name__ == "__main__":
+    probe(globals()[sys.argv[1]]) if sys.argv[1:] else main()
