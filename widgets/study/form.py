@@ -33,6 +33,11 @@ class StudyForm(Form[Study]):
         self._offer(study)
         self.set_value(study.to_data() | {"sweep": study.sweep})
 
+    def add_files(self, paths: list[str]) -> None:
+        streams = self.editors["streams"]
+        streams.set_value([*streams.value(), *({"use": "File", "path": path} for path in paths)])
+        self.changed.emit()
+
     def validated(self) -> Study | None:
         study = super().validated()
         if study:

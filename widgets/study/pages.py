@@ -17,7 +17,7 @@ from workbench.widgets.study.sheet_table import SheetTable
 from workbench.widgets.throttle import Throttle
 
 _DPI = 240
-_WIDEST_PICTURE = 900
+_WIDEST_PICTURE = 840
 
 
 class Picture(QWidget):
@@ -103,6 +103,7 @@ class ScoresPage(Page):
         pair_caption, pairs = label(look="muted", wrap=True), SheetTable("Pairwise tests", whole=True)
         notice = frame(column(verdict, margins=(10, 6, 10, 6)), "notice")
         super().__init__(caption, table, notice, picture, pair_caption, pairs, None)
+        picture.hide()
         self.caption, self.table, self.verdict, self.picture = caption, table, verdict, picture
         self.pair_caption, self.pairs = pair_caption, pairs
         verdict.setText("Working out the tables…")
@@ -125,7 +126,7 @@ class ScoresPage(Page):
         self.caption.setText(f"{sheet.caption} Double-click a score to open its first seed as a run.")
         self.table.show_sheet(sheet)
         unfinished = "So far: " * (result.done < result.total)
-        self.verdict.setText(f"{unfinished}{comparison.verdict()} {comparison.test_text()}")
+        self.verdict.setText(f"{unfinished}{comparison.verdict()}\n{comparison.test_text()}".strip())
         self.picture.show_image(image)
         self.pairs.show_sheet(pair_sheet(comparison))
         self.pair_caption.setText(self.pairs.sheet.caption)

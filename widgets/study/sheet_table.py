@@ -24,6 +24,7 @@ class SheetTable(QTableView):
         self.horizontalHeader().setResizeContentsPrecision(100)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.show_sheet(self.sheet)
 
     @property
     def sheet(self) -> Sheet:
@@ -40,7 +41,7 @@ class SheetTable(QTableView):
             self._model.endResetModel()
         self.resizeColumnsToContents()
         for column in range(len(sheet.header)):
-            self.setColumnWidth(column, min(self.columnWidth(column) + 14, _WIDEST))
+            self.setColumnWidth(column, min(self.columnWidth(column) + 4, _WIDEST))
         if self._whole:
             rows = min(len(sheet.rows), 200) * self.verticalHeader().defaultSectionSize()
             self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 12)

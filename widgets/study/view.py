@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from workbench.errors import WorkbenchError
@@ -114,12 +115,26 @@ class StudyView(QWidget):
         self.bar.shutdown()
         self.tuning.bar.shutdown()
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        # Data files become streams here. Anything else is left for the window to open.
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if paths and not any(path.suffix.lower() in (".toml", ".wbr") for path in paths):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.form.add_files([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
     def _lay_out(self) -> None:
+        self.setAcceptDrops(True)
         reopen = button("Reopen the last study", partial(self._open, _last_study()), look="link")
         reopen.setVisible(_last_study().exists())
         lines = (
             label("Compare learners over many streams and seeds", "title"),
-            label("Add streams and learners on the left, and press Run study.", "muted"),
+            label(
+                "Add streams and learners on the left, or drop data files here. Then press Run study.",
+                "muted",
+            ),
             label("Finished cells are kept, so running again computes only what is new.", "muted"),
             reopen,
         )
@@ -139,8 +154,9 @@ class StudyView(QWidget):
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([340, 1000])
         files = button("Open…", self._open, look="flat"), button("Save…", self.save, look="flat")
-        bar = frame(row(self.bar, self.metric_choice, self.export, *files, margins=(8, 5, 8, 5)), "bar")
-        layout = column(bar, splitter, spacing=0)
+        self.toolbar = frame(row(self.bar, self.metric_choice, self.export, *files))
+        """A window may move this into its own bar."""
+        layout = column(self.toolbar, splitter, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 

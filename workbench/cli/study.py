@@ -2,8 +2,11 @@
 
 import argparse
 import sys
+import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,8 +37,6 @@ def add_computing_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import warnings
-
     from workbench.study import Study, run_study
     from workbench.study.measures import find_measure
     from workbench.study.tables import pair_sheet, score_sheet
@@ -43,6 +44,9 @@ def main(arguments: argparse.Namespace) -> int:
     study, metric = Study.load(arguments.file), arguments.metric
     if metric:
         find_measure(metric)
+    if len(study.grid().learners) > 1:
+        # Loaded beside the workers, and not afterwards while every other core is idle.
+        threading.Thread(target=import_module, args=["scipy.stats"]).start()
     out = arguments.out or arguments.file.with_name(f"{arguments.file.stem}-results")
     with showing_progress() as show, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"(?s).* failed \(seed", RuntimeWarning)

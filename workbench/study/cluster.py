@@ -1,5 +1,6 @@
 """Computing jobs on a Dask cluster."""
 
+import logging
 import pickle
 import threading
 import uuid
@@ -65,12 +66,20 @@ class DaskPool(Pool):
             with suppress(OSError):
                 self._client.cancel(list(self._futures.values()))
                 self._client.run(_release, self._study, on_error="ignore")
-        self._client.close()
+        # Closing a client that has lost its scheduler logs a traceback, which would bury our message.
+        log = logging.getLogger("distributed.client")
+        log.addFilter(mute := lambda record: False)
+        try:
+            self._client.close()
+        finally:
+            log.removeFilter(mute)
 
     def _collect(self, key: str, future: Any) -> None:
         try:
             outcome = future.result()
         except Exception as error:
+            if self._client.status != "running":
+                return  # No fault of the cell's, which stays to be done.
             outcome = Outcome(f"The cluster could not compute it. {explain(error)}")
         self._futures.pop(key, None)
         self.finished.put((key, outcome))

@@ -15,7 +15,7 @@ from workbench.writing import replacing, spreadsheet_text
 if TYPE_CHECKING:
     from workbench.study.tables import Sheet
 
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]|~$!@:]|(?<=www)\.")
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]|~$!@]|:(?=//)|(?<=www)\.")
 _LATEX_SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     # After a line break, LaTeX would take a bracket or star for an option.

@@ -25,6 +25,8 @@ class Measure(NamedTuple):
             return "–"
         if self.is_rate:
             return f"{100 * value:.2f}"
+        if self.name == "seconds":
+            return f"{value:,.3f}"
         size = abs(value if like is None else like)
         if size and not 1e-5 <= size < 1e12:
             return f"{value:.3g}"

@@ -1,7 +1,7 @@
 """Computing one cell, and the little that is kept of it."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from workbench.engine import Run
 from workbench.errors import explain
 from workbench.experiment import Experiment
 from workbench.result import Result
+from workbench.scoring.running import OVERALL, RECENT
 from workbench.study.jobs import Job, unpack
+from workbench.study.statistics import mean_and_spread
 
 CURVE_POINTS = 200
 
@@ -62,8 +64,8 @@ def _compute(job: Job) -> Outcome:
         parcel.check_files()
     costs = {name: getattr(scored, name) for name in ("seconds", "throughput", "size")}
     costs["run_seconds"] = run_seconds
-    scores = {metric.name: scored.value(metric) for metric in result.metrics}
-    return Outcome(None, result.instances, scores, costs, _curves(result), _drift_scores(result))
+    scores, curves = _scores_and_curves(result)
+    return Outcome(None, result.instances, scores, costs, curves, _drift_scores(result))
 
 
 def _drift_scores(result: Result) -> dict[str, float]:
@@ -77,9 +79,12 @@ def _drift_scores(result: Result) -> dict[str, float]:
     return found
 
 
-def _curves(result: Result) -> Floats:
-    scores = result.learners[0].scores
-    wanted = np.linspace(0, result.instances, CURVE_POINTS + 1)[1:]
-    kept = np.unique(np.searchsorted(scores.earlier.instances, wanted))
-    few = replace(scores, earlier=scores.earlier.part(kept[kept < len(scores.earlier.instances)]))
-    return np.array([few.points.instances, *(few.curve(metric) for metric in result.metrics)], np.float64)
+def _scores_and_curves(result: Result) -> tuple[dict[str, float], Floats]:
+    points = result.learners[0].scores.points
+    wanted = np.linspace(0, points.instances[-1], CURVE_POINTS + 1)[1:]
+    points = points.part(np.unique(np.searchsorted(points.instances, wanted)))
+    # The overall figures ride along as one more point: for a small cell, each call of a formula counts.
+    statistics = np.concatenate([points.statistics[:, :, RECENT], points.statistics[-1:, :, OVERALL]])
+    values, _, _ = mean_and_spread(np.array([metric.of(statistics) for metric in result.metrics]))
+    scores = dict(zip((metric.name for metric in result.metrics), values[:, -1].tolist(), strict=True))
+    return scores, np.vstack([points.instances, values[:, :-1]])

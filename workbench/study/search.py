@@ -23,7 +23,7 @@ from workbench.study.measures import SCORES, Measure, find_measure
 from workbench.study.outcome import Outcome
 from workbench.study.store import STORE_NAME
 from workbench.study.study import Cell, Entry, Row
-from workbench.study.sweeps import Variant
+from workbench.study.sweeps import Variant, short_names, value_text
 from workbench.study.tables import Sheet
 from workbench.study.tuning import Tuning
 
@@ -68,23 +68,28 @@ class TuningResult:
 
     def verdict(self) -> str:
         tuned, untuned = (self.measure.text(score) for score in (self.score, self.untuned_score))
+        gain = (self.score - self.untuned_score) * (1 if self.measure.higher_is_better else -1)
         return (
             f"Best: {self.winner!r}. {self.measure.heading} on rows {self.searched + 1:,} to "
             f"{self.instances:,}, which the search never saw: {tuned}, against {untuned} before tuning."
+            + " So tuning did not help here."
+            * (gain <= 0)
         )
 
     def sheet(self) -> Sheet:
+        keys = list(self.tuning.space)
+        header = [*short_names(keys), "Rows", self.measure.heading]
         rows = [
             [
-                ", ".join(trial.candidate.choices_text()),
-                f"{trial.instances:,}",
-                trial.error or self.measure.text(trial.score),
+                *(value_text(candidate.choices.get(key, "–")) for key in keys),
+                f"{instances:,}",
+                error or self.measure.text(score),
             ]
-            for trial in self.trials
+            for candidate, instances, score, error in self.trials
         ]
         caption = f"Each candidate in its last round, on at most the first {self.searched:,} rows."
-        best = frozenset((0, column) for column in range(3) if self.winner)
-        return Sheet(caption, ["Candidate", "Rows", self.measure.heading], rows, best)
+        best = frozenset((0, column) for column in range(len(header)) if self.winner)
+        return Sheet(caption, header, rows, best, text_columns=len(keys))
 
     def __repr__(self) -> str:
         return f"<TuningResult. {self.verdict() if self.winner else self.progress_text()}>"
@@ -113,14 +118,17 @@ def tuning_results(tuning: Tuning, computer: Computer) -> Generator[TuningResult
             yield result
         return [found[place] for place in sorted(found)]
 
+    trials: list[Trial] = []
     with computer:
         for count, rows in rounds:
-            alive = alive[:count]
+            # Equal scores are common on few rows, and are no reason to drop one of them.
+            ties = sum(trial.score == trials[count - 1].score for trial in trials[count:])
+            alive, result = alive[: count + ties], replace(result, total=result.total + ties)
             outcomes = yield from scored([each.plugin for each in alive], tuning.evaluator, rows)
             if computer.stopped:
                 return
             trials = _ranked(alive, outcomes, rows, measure)
-            result = replace(result, trials=(*trials, *result.trials[count:]))
+            result = replace(result, trials=(*trials, *result.trials[len(alive) :]))
             alive = [trial.candidate for trial in trials]
         winner = alive[0].plugin
         rest = _ScoredAfter(evaluator=tuning.evaluator, after=searched)

@@ -24,11 +24,16 @@ class Variant(NamedTuple):
     """The swept settings that apply to it, and their values."""
 
     def choices_text(self) -> list[str]:
-        short = [key.partition(".")[2] for key in self.choices]
+        names = short_names(list(self.choices))
         return [
-            f"{name if short.count(name) == 1 else key}={value_text(value)}"
-            for name, (key, value) in zip(short, self.choices.items(), strict=True)
+            f"{name}={value_text(value)}" for name, value in zip(names, self.choices.values(), strict=True)
         ]
+
+
+def short_names(keys: list[str]) -> list[str]:
+    """Settings without their plugins' names, where that leaves them distinct."""
+    short = [key.partition(".")[2] for key in keys]
+    return [name if short.count(name) == 1 else key for name, key in zip(short, keys, strict=True)]
 
 
 def variants(plugin: Plugin, sweep: Sweep, folder: Path | None = None) -> list[Variant]:

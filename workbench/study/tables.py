@@ -101,7 +101,7 @@ def cell_sheet(result: StudyResult, metric: str | None = None) -> Sheet:
             cell.row.title,
             cell.learner.title,
             str(cell.seed),
-            "Not yet run" if outcome is None else outcome.error or "Done",
+            "Not run" if outcome is None else outcome.error or "Done",
             *(measure.text(outcome.value(measure.name)) if outcome else "" for measure in measures),
         ]
         for cell, outcome in zip(result.grid.cells(), result.outcomes, strict=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -14,9 +14,14 @@ from workbench.evaluator import Evaluator
 from workbench.experiment import default_evaluator
 from workbench.learner import Learner
 from workbench.plugin import MAX_INSTANCES, Settings
-from workbench.study.measures import SCORES, find_measure
+from workbench.study.measures import SCORES
 from workbench.study.study import RepeatableStream, Seed, without_nulls
 from workbench.study.sweeps import MAX_VARIANTS, Variant, checked, flattened, variants
+
+if TYPE_CHECKING:
+    MetricName = str
+else:
+    MetricName = Literal[tuple(measure.name for measure in SCORES)]
 
 
 class Range(Settings):
@@ -68,7 +73,7 @@ class Tuning(Document):
     factor: int = Field(3, ge=2, le=100)
     """Each round keeps one candidate in this many, and gives them this many times the rows."""
 
-    metric: str | None = None
+    metric: MetricName | None = None
     """What to optimise. If empty: accuracy, or the mean absolute error."""
 
     instances: int | None = Field(None, ge=2, le=MAX_INSTANCES)
@@ -88,11 +93,6 @@ class Tuning(Document):
 
     space: Annotated[dict[str, Any], BeforeValidator(_read_space)] = Field(title="Settings to try")
     """A list of values or a range for each setting, named like "grace_period" or "ADWIN.delta"."""
-
-    @field_validator("metric")
-    @classmethod
-    def _is_known(cls, metric: str | None) -> str | None:
-        return metric and find_measure(metric, SCORES).name
 
     @field_validator("space")
     @classmethod

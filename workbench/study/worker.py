@@ -1,5 +1,6 @@
 """A process that computes cells."""
 
+import gc
 import sys
 import threading
 
@@ -50,4 +51,8 @@ class Worker:
 
 
 def _compute(memory: dict[str, object], job: Job) -> Outcome:
-    return compute(job)
+    outcome = compute(job)
+    if not memory:
+        memory["warm"] = True
+        gc.freeze()  # What the libraries have loaded stays for good, so the collector need not go over it.
+    return outcome

@@ -35,6 +35,11 @@ def test_cells_equal_ordinary_runs_and_only_new_ones_are_computed_again(tmp_path
     for row in table.itertuples():
         alone = run(result.experiment(row.stream, row.learner, row.seed))
         assert row.accuracy == pytest.approx(alone.summary.accuracy.item(), rel=1e-14)
+    first = run(result.experiment("SEA", "Majority", 2))
+    assert result.outcomes[0].scores == pytest.approx(
+        first.summary.iloc[0].to_dict(), rel=0, abs=0, nan_ok=True
+    )
+    assert result.outcomes[0].curve("kappa")[1][-1] == first.curves.kappa.iloc[-1]
     assert Study.load(out / "study-as-run.toml") == study
 
     assert run_study(study.but(learners=[NoChange(name="Renamed")]), out).reused == 4

@@ -6,7 +6,7 @@ import pytest
 
 from workbench import Experiment, Learner, Model, WorkbenchError
 from workbench.cli import main
-from workbench.plugins.learners import HoeffdingTree, OnDrift
+from workbench.plugins.learners import HoeffdingTree, Majority, OnDrift
 from workbench.plugins.streams import SEA, Table
 from workbench.study import Range, Tuning, tune
 from workbench.study.search import halving_rounds
@@ -38,6 +38,14 @@ def test_the_search_halves_on_the_first_part_and_the_winner_is_scored_on_the_res
     assert [trial.instances for trial in result.trials] == [3000] * 3 + [1000] * 6
     assert [trial.candidate.plugin.value for trial in result.trials] == [3, 4, 2, 5, 1, 6, 0, 7, 8]
     assert result.done == result.total == 14
+
+
+def test_candidates_that_tie_all_go_on():
+    tuning = Tuning(stream=SEA(), learner=Majority(), space={"name": list("abcd")}, instances=10_000)
+    result = tune(tuning, workers=1)
+    assert [trial.instances for trial in result.trials] == [3000] * 4
+    assert result.done == result.total
+    assert result.verdict().endswith("did not help here.")
 
 
 def test_rounds_grow_as_the_field_shrinks_but_are_never_tiny():
@@ -75,7 +83,7 @@ def test_a_grid_takes_steps_from_a_range_and_a_small_space_is_not_drawn_twice():
         ("space.grace_period = {low = 9, high = 1}", "low must be under"),
         ("space.grace_period = {low = -5, high = 9}", "cannot be -5"),
         ("space.grace_perod = [1]", "grace_period"),
-        ('metric = "seconds"\nspace.grace_period = [1]', "no metric"),
+        ('metric = "seconds"\nspace.grace_period = [1]', "metric: Must be .accuracy"),
     ],
 )
 def test_a_bad_space_is_refused_with_its_cause(text, message):
