@@ -116,6 +116,7 @@ class MainWindow(QMainWindow):
             self.study.shutdown()
         self.view.data.cancel()
         self.view.runner.close(deadline)
+        self.output.close(deadline)
         self.files.background.finish(deadline)
         for saving in (self.view.history.background, self.output.background):
             saving.finish(deadline + _SAVING_SECONDS)
@@ -126,11 +127,10 @@ class MainWindow(QMainWindow):
         self._tools = frame(
             row(self.controls, None, *(action_button(command, text) for text, command in buttons.items()))
         )
-        bar = row(self.views, self._tools, None, margins=(10, 2, 10, 6), spacing=18)
-        bar.setStretch(1, 1000)
-        bar.addStrut(self._tools.sizeHint().height())
+        self._bar = row(self.views, self._tools, margins=(10, 2, 10, 6), spacing=18)
+        self._bar.addStrut(self._tools.sizeHint().height())
         self.stack.addWidget(self.view)
-        whole = column(frame(bar, "bar"), self.stack, spacing=0)
+        whole = column(frame(self._bar, "bar"), self.stack, spacing=0)
         whole.setStretch(1, 1)
         self.setCentralWidget(frame(whole))
         self.setStatusBar(self.status)
@@ -175,10 +175,13 @@ class MainWindow(QMainWindow):
             self.study.experiment_opened.connect(self._run_cell)
             self.study.learner_tuned.connect(self._adopt_learner)
             self.stack.addWidget(self.study)
+            self._bar.addWidget(self.study.toolbar)
         if index and self.study and self.view.panel.valid:
             self.study.start_from(self.view.panel.valid)
         self.stack.setCurrentIndex(index)
         self._tools.setVisible(not index)
+        if self.study:
+            self.study.toolbar.setVisible(bool(index))
         self.status.setVisible(not index)
         self.controls.lend_to(self.shown_study())
         self.menus.enable()

@@ -59,7 +59,7 @@ class Menus(QObject):
         result = view.display.result
         self.undo.setEnabled(is_shown and view.panel.can_go(-1))
         self.redo.setEnabled(is_shown and view.panel.can_go(1))
-        self.export.setEnabled(is_shown and bool(view.display.runs()))
+        self.export.setEnabled(not is_shown or bool(view.display.runs()))
         self.save_result.setEnabled(is_shown and result is not None)
         self.apply_model.setEnabled(is_shown and result is not None and result.state != "running")
 
@@ -75,6 +75,7 @@ class Menus(QObject):
                 command("Save &as…", partial(files.save, ask=True), "Ctrl+Shift+S"),
                 *(self.save_result, None, self.export, self.apply_model),
                 command("&Write the stream to a file…", output.write_stream),
+                command("Publish the stream to &Kafka…", output.publish),
                 None,
                 command("&Quit", window.close, "Ctrl+Q"),
             ],

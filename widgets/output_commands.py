@@ -22,6 +22,7 @@ from workbench.widgets.session import remember_file
 
 if TYPE_CHECKING:
     from workbench.widgets.main_window import MainWindow
+    from workbench.widgets.publisher import Publisher
 
 _STREAM_KINDS = {".csv": "CSV", ".arff": "ARFF", ".parquet": "Parquet"}
 
@@ -31,8 +32,12 @@ class OutputCommands(QObject):
         super().__init__(window)
         self.window, self.view, self.display = window, window.view, window.view.display
         self.background = Background(self)
+        self.publisher: Publisher | None = None
 
     def export(self) -> None:
+        if study := self.window.shown_study():
+            study.export.pop_up()
+            return
         plot = self.view.plot
         plot.redraw.flush()
         if result := self.display.combined():
@@ -59,6 +64,22 @@ class OutputCommands(QObject):
             name = f"{rows.stem}-predictions.csv"
             if path := ask_to_save(self.window, "Save the predictions", name, {".csv": "CSV"}):
                 self._write(path, partial(_write_predictions, result, learner, rows, path))
+
+    def publish(self) -> None:
+        from workbench.widgets.publisher import Publisher
+
+        if not self.publisher:
+            self.publisher = Publisher()
+            self.publisher.finished.connect(self.window.status.say)
+            self.publisher.failed.connect(self.view.alert)
+            self.window.status.addPermanentWidget(self.publisher)
+        if experiment := self.view.checked_experiment():
+            self.publisher.ask(experiment)
+
+    def close(self, deadline: float) -> None:
+        if self.publisher:
+            self.publisher.stop()
+            self.publisher.background.finish(deadline)
 
     def copy_as_python(self) -> None:
         self._copy_experiment(as_python, "Copied as Python")

@@ -23,7 +23,7 @@ OFFERED = {
 }
 TEXTS = ("", "0", "1", "2", "3", "500", "-1", "0.5", "1e-7", "1,5", "x", "<b>$", "9" * 30)
 KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Plus, Qt.Key.Key_Tab)
-SPARED = ("Quit", "Study", "Write the stream", "Examples")
+SPARED = ("Quit", "Study", "Write the stream", "Publish", "Examples")
 
 
 def act(app, chance):

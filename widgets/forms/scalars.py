@@ -33,6 +33,7 @@ class TextEditor(Editor):
     def __init__(self, spec: FieldSpec, context: Context) -> None:
         super().__init__(spec, context)
         self.box = _Box()
+        self.box.setAcceptDrops(False)  # The window takes dropped files.
         self.box.setPlaceholderText(_placeholder(spec))
         self.box.textEdited.connect(self._announce_typing)
         self.box.editingFinished.connect(self._tidy)
@@ -112,7 +113,6 @@ class OfferingEditor(TextEditor):
 class PathEditor(TextEditor):
     def __init__(self, spec: FieldSpec, context: Context) -> None:
         super().__init__(spec, context)
-        self.box.setAcceptDrops(False)  # The window takes dropped files.
         self.add_action("Browse", "folder").triggered.connect(self._browse)
 
     def set_value(self, value: Any) -> None:

@@ -38,6 +38,8 @@ class Chart(pg.GraphicsLayoutWidget):
         self.backdrops = [Backdrop(self.top, self.y_axis), Backdrop(self.bottom)]
         self.readout = Readout(self)
         self.setAccessibleName("Plot")
+        for part in (self, self.viewport()):
+            part.setAcceptDrops(False)  # The window takes dropped files.
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(260, 150)
         self.top.sigResized.connect(self._redraw)

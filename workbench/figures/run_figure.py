@@ -42,7 +42,7 @@ def run_figure(result: Result, options: FigureOptions) -> Figure:
         _label_time(panels[-1], data, options)
         legend_height = _add_legend(figure, legend, options)
         if options.title:
-            panels[0].set_title(options.title, loc="left", fontweight="bold")
+            panels[0].set_title(options.title, loc="left", fontweight="bold", wrap=True)
         figure.set_size_inches(width, sum(heights) + 0.4 * scale + legend_height)
         figure.draw_without_rendering()
     return figure
