@@ -78,6 +78,9 @@ class _Parser:
         self.dense = np.flatnonzero(~packed).tolist()
         self.slots = (np.where(packed, packed.cumsum(), (~packed).cumsum()) - 1).astype(np.int32)
         """Each attribute's place in its part."""
+        numeric = [column.type == "numeric" and column.name not in ignored for column in columns]
+        self.is_number = np.append(numeric & ~packed, False)
+        """Which attributes are dense numbers. The last entry answers for a row's weight."""
         self.values = {i: strings(columns[i].categories) for i in self.dense if columns[i].type == "nominal"}
 
     def chunks(self) -> Chunks:
@@ -92,11 +95,15 @@ class _Parser:
         if not block.data.isascii():
             self._check_encoding(block, tokens)
         grid = self._grid(tokens, chunk)
-        values = tokens.values
+        values, numbers = tokens.values, tokens.numbers(self.is_number.take(tokens.columns))
         if tokens.is_sparse.any():
             values = pa.concat_arrays([values, strings(["0"])])
+            numbers = None if numbers is None else np.append(numbers, 0)
         for slot, index in enumerate(self.dense):
             column = self.columns[index]
+            if numbers is not None and self.is_number[index]:
+                chunk.columns[column.name] = numbers.take(grid[slot])
+                continue
             try:
                 omitted = grid[slot] == len(tokens.values)
                 chunk.columns[column.name] = self._cells(index, values.take(to_arrow(grid[slot])), omitted)
@@ -123,7 +130,7 @@ class _Parser:
         if (wrong := (lengths != width) & ~tokens.is_sparse).any():
             row = int(np.argmax(wrong))
             raise WorkbenchError(
-                f"{chunk.place(row)}: the row has {lengths[row]} values, but {width} attributes are declared. "
+                f"{chunk.place(row)}: the row has {lengths[row]} values for {width} attributes. "
                 "Write ? for a missing value, and put quotes round one with a space or a comma."
             )
         if not tokens.is_sparse.any() and not self.packed.any():

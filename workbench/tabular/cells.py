@@ -48,7 +48,7 @@ class Words:
         return np.append(per_label, np.array([missing], per_label.dtype)).take(self.indices)
 
     def first_row(self, marked_labels: Bools) -> int | None:
-        rows = np.flatnonzero(self.spread(marked_labels, False)) if marked_labels.any() else ()
+        rows = np.flatnonzero(self.spread(marked_labels, False)) if marked_labels.any() else np.arange(0)
         return int(rows[0]) if len(rows) else None
 
     def at(self, row: int) -> str:

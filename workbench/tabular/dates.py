@@ -76,9 +76,12 @@ class DateStyle:
         seconds = np.where(dated, parse(texts, "ISO8601"), np.nan)
         # The lenient parser swaps a day and month that do not fit, so it gets none that could be.
         others = np.isnan(seconds) & dated & matches(texts, rf"(?i).*{_MONTH}.*|\d{{4}}\D(0?\d|1[0-2])\D.*")
-        if self.day_first is None:
-            others &= ~matches(texts, _DAY_AND_MONTH + ".*")
-        seconds[others] = parse(texts.filter(to_arrow(others)), "mixed")
+        if others.any():
+            # One format for all is a hundred times as fast, and a year of four digits makes it safe.
+            likely = pd.tseries.api.guess_datetime_format(texts[int(np.argmax(others))].as_py()) or ""
+            for format in (likely, "mixed") if "%Y" in likely and "%Y-%d" not in likely else ("mixed",):
+                seconds[others] = parse(texts.filter(to_arrow(others)), format)
+                others &= np.isnan(seconds)
         return seconds
 
     def _year_first(self, texts: pa.Array) -> pa.Array:

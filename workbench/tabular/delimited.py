@@ -130,7 +130,9 @@ class _Parser:
 
         def spelling(name: str) -> Words:
             self.as_text.add(name)
-            return as_words(_cells(spelled()[name]))
+            texts = spelled()
+            assert texts is not None  # What could be read as numbers can be read as text.
+            return as_words(_cells(texts[name]))
 
         columns = {name: _cells(table[name]) for name in self.used}
         return Chunk(columns, table.num_rows, partial(self._place, block), spelling, share=block.share)

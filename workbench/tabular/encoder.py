@@ -21,7 +21,7 @@ from workbench.tabular.limits import MAX_COLUMNS
 from workbench.tabular.raw import CellError, Chunk, located, quoted
 from workbench.tabular.stream import NO_TARGET, ColumnSettings
 
-_TILE_CELLS = 2**15
+_TILE_CELLS = 2**17
 
 
 @dataclass(eq=False)

@@ -31,7 +31,7 @@ FORMATS: dict[str, Format] = {
 }  # fmt: skip
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip")
 
-_OPENINGS: dict[Format, bytes] = {
+OPENINGS: dict[Format, bytes] = {
     "parquet": rb"PAR1",
     "xlsx": rb"PK\x03\x04",
     "arff": rb"(?i)(\s*%.*)*+\s*@(relation|attribute)",
@@ -86,7 +86,7 @@ class OpenFile:
         opening = self._peeked.removeprefix(b"\xef\xbb\xbf")
         if len(self._peeked) == 2**16:
             opening = opening.rpartition(b" ")[0] or opening
-        return next((format for format, start in _OPENINGS.items() if re.match(start, opening)), "csv")
+        return next((format for format, start in OPENINGS.items() if re.match(start, opening)), "csv")
 
     def read(self, size: int) -> bytes:
         peeked, self._peeked = self._peeked, b""

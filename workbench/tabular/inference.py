@@ -87,7 +87,8 @@ class Sample:
         spaces = to_numpy(pc.count_substring(self.texts, " "), np.int32)
         all_differ = self.cells >= 50 and len(self.texts) > 0.9 * self.cells
         sentences = spaces.mean() >= 4 and (len(self.texts) > 50 or 2 * len(self.texts) > self.cells)
-        return "text" if all_differ or sentences else "nominal"
+        phrases = spaces.mean() >= 2 and len(self.texts) > max(50, self.cells / 2)
+        return "text" if all_differ or sentences or phrases else "nominal"
 
 
 class Head:

@@ -59,8 +59,8 @@ def _parse(text: TextInput, block: Block) -> Chunk:
     def place(row: int) -> str:
         return f"{text.name}, line {_filled_lines(block)[: row + 1][-1][0]}"
 
-    _check_keys(text.name, block)
-    chunk = _uniform(block, place) if block.data.strip() else None
+    check_keys(text.name, block)
+    chunk = uniform_chunk(block, place) if block.data.strip() else None
     if chunk is None:
         # pyarrow refuses a key whose type varies, and does not say on which line it stopped.
         text.text(block)
@@ -69,7 +69,7 @@ def _parse(text: TextInput, block: Block) -> Chunk:
     return chunk
 
 
-def _check_keys(name: str, block: Block) -> None:
+def check_keys(name: str, block: Block) -> None:
     """Each key costs a cell in every row, so rows that share few would take memory by the square."""
     opening = block.data[:_JUDGED_BYTES]
     keys = _KEY.findall(opening)
@@ -80,7 +80,7 @@ def _check_keys(name: str, block: Block) -> None:
         )
 
 
-def _uniform(block: Block, place: Callable[[int], str]) -> Chunk | None:
+def uniform_chunk(block: Block, place: Callable[[int], str]) -> Chunk | None:
     """The block, if each key keeps to one type."""
     if _may_nest_deeply(block.data):
         return None

@@ -158,7 +158,8 @@ def _is_header(first: Row, body: Sequence[Row]) -> bool:
     words = [place for place, cell in enumerate(first) if _is_word(cell)]
     recurring = sum(first[place] in columns[place] for place in words)
     if not value_columns:
-        is_data = 2 * recurring > len(words) or first[-1] in columns[-1]
+        often = any(columns[place].count(first[place]) > 1 for place in words)
+        is_data = often or 2 * recurring > len(words) or first[-1] in columns[-1]
         return not is_data and not any(cell in NO_NUMBER[1:] for cell in first)
     if recurring:
         return False
@@ -213,9 +214,13 @@ def _numbers_are_names(
             return True
         if steps[0] == 1 and float(first[places[0]]) in (0, 1) and not alike:
             raise _undecided(first)
+    if out_of_range == len(places) > 2 and (ordered or out_of_style >= len(places) - 1):
+        return True
     if len(body) >= 5 and out_of_style >= max(len(places) - 1, 1):
-        return named or (ordered and (len(places) > 2 or first[places[0]] == "0") and out_of_range > 0)
-    return named and ordered and len(body) >= 5 and out_of_range == len(places) > 1
+        if first == ["0", "1"] and not out_of_range:
+            raise _undecided(first)
+        return named or (ordered and (len(places) > 2 or first == ["0", "1"]) and out_of_range > 0)
+    return named and ordered and out_of_range == len(places) > 1
 
 
 def _steps(row: Row, places: list[int]) -> list[float] | None:
@@ -226,4 +231,8 @@ def _steps(row: Row, places: list[int]) -> list[float] | None:
 
 def _is_outside(cell: str, column: list[str]) -> bool:
     values = [float(text) for other in column if _PLAIN.fullmatch(text := other.replace(",", "."))]
-    return bool(values) and not min(values) <= float(cell) <= max(values)
+    if len(values) < 5:
+        return False
+    # The first row of a rising series is outside the others' range too, but only just.
+    margin = (max(values) - min(values)) / 2
+    return not min(values) - margin <= float(cell) <= max(values) + margin

@@ -48,8 +48,8 @@ def gives_target_away(column: Column, cells: Floats, target: Column, labels: Flo
     if len(labels) < _FEWEST_ROWS or np.ptp(labels) == 0 or np.ptp(cells) == 0:
         return False
     if target.type == "numeric" and column.type == "numeric":
-        ranks = [np.unique(values, return_inverse=True)[1] for values in (cells, labels)]
-        return bool(max(abs(np.corrcoef(*ranks)[0, 1]), abs(np.corrcoef(cells, labels)[0, 1])) > 0.999)
+        ranks = [np.unique(values, return_inverse=True)[1].astype(float) for values in (cells, labels)]
+        return bool(max(abs(np.corrcoef(ranks)[0, 1]), abs(np.corrcoef(cells, labels)[0, 1])) > 0.999)
     # Each row is told by its neighbour in the column's order. The shuffle keeps runs in time from helping.
     shuffled = np.random.default_rng(0).permutation(len(cells))
     order = shuffled[np.argsort(cells[shuffled], kind="stable")]

@@ -20,6 +20,8 @@ _NOT_DATA = re.compile(r"(?i)[._]|~\$|(readme|licen[cs]e)(\.|$)|.*\.(md|crc|toml
 
 def find_parts(path: Path) -> list[Path]:
     """The files that a path stands for. Numbers in their names sort by value: part2 before part10."""
+    if str(path) == "-":
+        raise WorkbenchError("File does not read standard input. Use StandardInput().")
     if path.is_dir():
         files = [file for file in path.iterdir() if not _NOT_DATA.match(file.name)]
         if folder := next((file for file in files if file.is_dir()), None):

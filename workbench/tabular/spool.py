@@ -26,7 +26,7 @@ class Spool:
     def add(self, batch: Batch) -> None:
         if not len(batch):
             return
-        arrays = [batch.x, batch.y, batch.weight, batch.flags, batch.position]
+        arrays: list[NDArray[Any]] = [batch.x, batch.y, batch.weight, batch.flags, batch.position]
         if batch.sparse:
             starts, columns, values = batch.sparse
             arrays += [starts - starts[0], columns[starts[0] : starts[-1]], values[starts[0] : starts[-1]]]

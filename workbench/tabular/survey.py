@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from math import inf
 from time import monotonic
 from typing import Any, Literal
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from workbench.batch import Batch
 from workbench.experiment import GENERATED_INSTANCES
+from workbench.live.opening import opening
 from workbench.schema import Column, ColumnType, Schema, Task
 from workbench.stream import Source, Stream
 from workbench.tabular.notices import gives_target_away, is_identifier, near_duplicates
@@ -24,6 +27,7 @@ _PREVIEW_CELLS = 50_000
 _JUDGED_CELLS = 2_000_000
 _MEDIAN_CELLS = 4_000_000
 _REPORT_SECONDS = 0.25
+_QUIET_SECONDS = 1.0
 
 Role = Literal["feature", "target", "time", "extra"]
 
@@ -87,22 +91,26 @@ def survey(
     limit: int | None = None,
     seed: int = 1,
     progress: Callable[[Survey], None] | None = None,
-    cancelled: Callable[[], bool] = lambda: False,
+    cancelled: Callable[[], bool] | None = None,
 ) -> Survey:
     """Survey a stream, up to `limit` rows; by default all of a file, or 100,000 of an endless stream.
 
     `progress` gets the survey so far, first soon and then a few times a second. When `cancelled`
-    says so, that is what is returned. A table whose default target is of no use is surveyed without one.
+    says so, or a live stream falls quiet, that is what is returned. A table whose default target is
+    of no use is surveyed without one.
     """
     try:
-        with stream.start(seed) as source:
-            limit = limit or (GENERATED_INSTANCES if source.endless or stream.live else None)
-            return _Surveyor(source, limit, []).run(progress, cancelled)
+        with opening(cancelled) if cancelled else nullcontext():
+            source = stream.start(seed)
+        with source:
+            may_wait = not stream.is_repeatable() and not getattr(source, "ends", False)
+            limit = limit or (GENERATED_INSTANCES if source.endless or may_wait else None)
+            return _Surveyor(source, limit, []).run(progress, cancelled, _QUIET_SECONDS if may_wait else inf)
     except TargetError as error:
         if not isinstance(stream, TabularStream) or stream.target or stream.live:
             raise
         with stream.start_unlabelled() as source:
-            return _Surveyor(source, limit, [str(error)]).run(progress, cancelled)
+            return _Surveyor(source, limit, [str(error)]).run(progress, cancelled, inf)
 
 
 class _Surveyor:
@@ -125,11 +133,14 @@ class _Surveyor:
         ]
         self._judged: tuple[int, list[list[str]], list[list[str]]] = (-1, [], [])
 
-    def run(self, progress: Callable[[Survey], None] | None, cancelled: Callable[[], bool]) -> Survey:
-        due = 0.0
+    def run(
+        self, progress: Callable[[Survey], None] | None, cancelled: Callable[[], bool] | None, patience: float
+    ) -> Survey:
+        due, heard = 0.0, monotonic()
         for batch in self.source.batches(self.limit):
             self._add(batch)
-            if cancelled():
+            heard = monotonic() if len(batch) else heard
+            if (cancelled and cancelled()) or monotonic() - heard > patience:
                 return self._survey(False)
             if progress and len(batch) and monotonic() >= due:
                 started = monotonic()

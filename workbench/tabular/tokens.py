@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from workbench.arrays import Ints
+from workbench.arrays import Floats, Ints
 from workbench.compiled import lean_inline, lean_kernel
 from workbench.errors import WorkbenchError
-from workbench.tabular.blocks import Block, count_lines
+from workbench.tabular.blocks import Block
+from workbench.tabular.cells import to_mask, to_numpy
 
 WEIGHT = -1
 """The column of a row's weight."""
@@ -63,6 +64,17 @@ class Tokens(NamedTuple):
     """Each row's line, from 0 in the block."""
     is_sparse: NDArray[np.bool_]
 
+    def numbers(self, wanted: NDArray[np.bool_]) -> Floats | None:
+        """A number for each wanted value and NaN for the others, or None if one is no plain number."""
+        wanted = wanted & to_mask(self.values.is_valid()) if self.values.null_count else wanted
+        # Hiding the others as nulls spares copying the text.
+        shown = pa.py_buffer(np.packbits(wanted, bitorder="little"))
+        texts = pa.Array.from_buffers(pa.string(), len(wanted), [shown, *self.values.buffers()[1:]])
+        try:
+            return to_numpy(texts.cast(pa.float64()), np.float64, np.nan)
+        except pa.ArrowInvalid:
+            return None
+
     def rows(self) -> Ints:
         """The row of each value."""
         return np.repeat(np.arange(len(self.lines)), np.diff(self.starts))
@@ -71,7 +83,7 @@ class Tokens(NamedTuple):
 def split(block: Block, kinds: Bytes, name: str) -> Tokens:
     data = np.frombuffer(bytearray(block.data) + b"\n\n", np.uint8)
     # Memory that is never written is never taken, so these bounds can be generous.
-    most, most_rows = len(data), count_lines(block.data) + 3
+    most, most_rows = len(data), len(data) // 2 + 2
     letters, present = np.empty(most, np.uint8), np.ones(most, np.bool_)
     offsets, columns = np.empty(most + 1, np.int32), np.empty(most, np.int32)
     starts, lines = np.empty(most_rows, np.int32), np.empty(most_rows, np.int32)

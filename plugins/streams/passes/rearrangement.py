@@ -58,7 +58,7 @@ class Rearranged(Source):
         self.inner.close()
 
     def status(self) -> dict[str, str | int]:
-        return dict(self.progress)
+        return self.inner.status() | self.progress
 
     def close(self) -> None:
         super().close()

@@ -6,10 +6,9 @@ from pydantic import Field
 from workbench.arrays import Bools
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
-from workbench.events import Drift
 from workbench.plugin import MAX_INSTANCES
-from workbench.plugins.streams.modifiers.modifier import Modified, Modifier
-from workbench.plugins.streams.modifiers.transition import span, spanning
+from workbench.plugins.streams.modifiers.modifier import Modifier
+from workbench.plugins.streams.passes.thinned import Thinned
 from workbench.stream import Source
 from workbench.tabular.spool import Spool
 
@@ -35,40 +34,20 @@ class Subsample(Modifier):
         return _ByCount(source, self.rows, self.random(seed))
 
 
-class _ByChance(Modified):
+class _ByChance(Thinned):
     def __init__(self, inner: Source, share: float, random: np.random.Generator) -> None:
         self._share, self._random = share, random
-        self._seen = self._kept = 0
-        self._places: dict[int, int] = {}
-        super().__init__(inner)
-        self.length = inner.length and self._place(inner.length)
+        super().__init__(inner, share)
 
-    def alter(self, batch: Batch) -> Batch:
-        keep = self._choose(len(batch))
-        for row in (row for drift in self.inner.drifts or () for row in span(drift)):
-            if 0 <= row - self._seen < len(batch):
-                self._places[row] = self._kept + int(keep[: row - self._seen].sum())
-        self._seen += len(batch)
-        self._kept += int(keep.sum())
-        self.length = self.inner.length and self._place(self.inner.length)
-        return batch.take(np.flatnonzero(keep))
-
-    def true_drifts(self) -> tuple[Drift, ...] | None:
-        return self.inner.drifts and tuple(spanning(*map(self._place, span(d))) for d in self.inner.drifts)
-
-    def _choose(self, rows: int) -> Bools:
-        return self._random.random(rows) < self._share
-
-    def _place(self, row: int) -> int:
-        """The rows kept before one of the inner stream; an estimate, until that row has come."""
-        return self._places.get(row, self._kept + round((row - self._seen) * self._share))
+    def choose(self, batch: Batch) -> Bools:
+        return self._random.random(len(batch)) < self._share
 
 
-class _ByCount(_ByChance):
+class _ByCount(Thinned):
     def __init__(self, inner: Source, rows: int, random: np.random.Generator) -> None:
-        self._rows = rows
+        self._rows, self._random = rows, random
         self._chosen = np.arange(0)
-        super().__init__(inner, min(rows / (inner.length or rows), 1), random)
+        super().__init__(inner, min(rows / (inner.length or rows), 1))
 
     def _altered(self) -> Iterator[Batch]:
         with Spool() as spool:
@@ -82,8 +61,8 @@ class _ByCount(_ByChance):
                 self.drifts, self.length = self.true_drifts(), count
                 yield kept
 
-    def _choose(self, rows: int) -> Bools:
-        first, last = np.searchsorted(self._chosen, [self._seen, self._seen + rows])
-        keep = np.zeros(rows, np.bool_)
-        keep[self._chosen[first:last] - self._seen] = True
+    def choose(self, batch: Batch) -> Bools:
+        first, last = np.searchsorted(self._chosen, [self.seen, self.seen + len(batch)])
+        keep = np.zeros(len(batch), np.bool_)
+        keep[self._chosen[first:last] - self.seen] = True
         return keep

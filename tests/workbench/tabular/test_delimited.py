@@ -83,7 +83,15 @@ def test_without_a_header_every_row_is_data(file, name):
 
 @pytest.mark.parametrize(
     "header",
-    ["0,1,2,3", "1,2,3,4", "2019,2020,2021,class", "400.5,401.5,402.5,kind", "id,10,20,30", "10,20,30,40"],
+    [
+        "0,1,2,3",
+        "1,2,3,4",
+        "2019,2020,2021,class",
+        "400.5,401.5,402.5,kind",
+        "id,10,20,30",
+        "10,20,30,40",
+        "10,5,7,3",
+    ],
 )
 def test_a_header_of_numbers_is_no_row(file, header):
     label = "ab" if header[-1].isalpha() else "01"
@@ -98,6 +106,8 @@ def test_a_header_of_numbers_is_no_row(file, header):
         "1,2,3\n4,5,6\n7,8,9\n",
         "0,0,0,0\n" + "0.5,0.25,0.75,1\n0.1,0.3,0.2,0\n" * 5,
         "5.1,3.5,rare\n" + "4.9,3.0,usual\n6.1,3.9,other\n" * 9,
+        "ham,Go there\nspam,Free entry\nham,Nah\nham,Ok\n",
+        "".join(f"{2 * n},{4 * n},{6 * n}\n" for n in range(1, 30)),
         "?,?,a\n1,2,a\n3,4,b\n",
         "red,big,yes\nblue,big,no\nred,small,yes\n",
         '1,"a;b",x\n2,"c;d",x\n',
@@ -223,5 +233,5 @@ def test_a_live_source_gives_rows_as_they_come():
 
 def test_a_plain_file_needs_no_pandas(file):
     path = file("when,a,b,y\n2024-01-31 10:00:00,1.5,p,0\n2024-02-01 10:00:00,,q,1\n").path
-    code = "import sys; from workbench.plugins.streams import File; list(File(path=sys.argv[1]).start().batches())"
+    code = "import sys; from workbench.cli import main; assert main(['describe', sys.argv[1]]) == 0"
     assert run([sys.executable, "-c", f"{code}; sys.exit('pandas' in sys.modules)", path]).returncode == 0
