@@ -45,6 +45,7 @@ class _Guarded:
 
 class _StreamEstimator(BaseEstimator):
     _task: ClassVar[Task]
+    _fitted: _Guarded
 
     def __init__(self, learner: Learner, *, passes: int = 1, shuffle: bool = False, random_state: Any = 1):
         self.learner = learner
@@ -62,7 +63,7 @@ class _StreamEstimator(BaseEstimator):
         if not isinstance(self.passes, int | np.integer) or self.passes < 1:
             raise WorkbenchError(f"passes must be a whole number of at least 1, not {self.passes!r}.")
         for name in ("_fitted", "classes_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         batch = self._labelled_batch(X, y)
         random = check_random_state(self.random_state)
         for _ in range(self.passes):

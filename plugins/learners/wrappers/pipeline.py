@@ -50,6 +50,8 @@ class Pipeline(Learner):
             if current.sparse_width and step.needs_dense(current):
                 transformers.append(Densifier(step, current))
                 current = transformers[-1].schema
+            if by := getattr(step, "by", None):
+                step.find(replace(current, extras=(*current.extras, *schema.features, *schema.extras)), by)
             recipe = step if self._stays_sparse_after(index) else step.narrowed(current)
             transformers.append(recipe.start(current, derive_seed(seed, "step", index)))
             current = transformers[-1].schema
@@ -85,7 +87,8 @@ class PipelineModel(Wrapper):
 
     def view(self, member: int = 0) -> ModelView:
         """The learner's view, with sparse features named by what they stand for."""
-        view, names = self.inner.view(member), {}
+        view = self.inner.view(member)
+        names: dict[str, str] = {}
         for transformer in takewhile(lambda each: each.schema.sparse_width, reversed(self.transformers)):
             names |= {f"x{index + 1}": name for index, name in transformer.sparse_names().items()}
         for column in self.inner.schema.features:

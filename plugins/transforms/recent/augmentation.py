@@ -19,7 +19,9 @@ MAX_BUFFER_BYTES = 2 * 2**30
 _LAG = "[t-"
 
 
-class Augmentation(Transform):
+class Buffered(Transform):
+    """The settings that a form shows first. A transform's own follow if a subclass of this has them."""
+
     group = "Recent rows"
     compiled: ClassVar[bool] = True
 
@@ -29,6 +31,8 @@ class Augmentation(Transform):
     by: ColumnName | None = None
     """Keep a buffer for each value of this column. If empty, one for all rows."""
 
+
+class Augmentation(Buffered):
     max_buffers: int = Field(10_000, ge=1, le=1_000_000)
     """Beyond this many buffers, the one that no row has entered for longest makes way."""
 

@@ -5,7 +5,7 @@ from pydantic import Field
 from workbench.arrays import Floats
 from workbench.batch import Batch
 from workbench.plugins.transforms.components import Components
-from workbench.plugins.transforms.recent.augmentation import RowAugmentation
+from workbench.plugins.transforms.recent.augmentation import Buffered, RowAugmentation
 from workbench.plugins.transforms.recent.clusters import MAX_CLUSTERS, Clusters
 from workbench.plugins.transforms.recent.joining import Joiner
 from workbench.plugins.transforms.scaling import Points
@@ -13,9 +13,7 @@ from workbench.schema import Column, Schema
 from workbench.transform import Transformer
 
 
-class ExtractedRows(RowAugmentation):
-    """Adds the rows that came just before, each reduced to a few principal components or to its cluster."""
-
+class _Own(Buffered):
     to: Literal["components", "cluster"] = Field("components", title="Reduce to")
     """What each row is reduced to, on arrival."""
 
@@ -27,6 +25,10 @@ class ExtractedRows(RowAugmentation):
 
     labels: bool = True
     """Also add their labels, each of which is missing until it is released."""
+
+
+class ExtractedRows(RowAugmentation, _Own):
+    """Adds the rows that came just before, each reduced to a few principal components or to its cluster."""
 
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
         return Extractor(self, schema, seed)

@@ -1,16 +1,18 @@
 from workbench.arrays import Floats
 from workbench.batch import Batch
-from workbench.plugins.transforms.recent.augmentation import RowAugmentation
+from workbench.plugins.transforms.recent.augmentation import Buffered, RowAugmentation
 from workbench.plugins.transforms.recent.joining import Joiner
 from workbench.schema import Column, Schema
 from workbench.transform import Transformer
 
 
-class RecentRows(RowAugmentation):
-    """Adds the rows that came just before, newest first, whether or not their labels are known yet."""
-
+class _Own(Buffered):
     labels: bool = True
     """Also add their labels, each of which is missing until it is released."""
+
+
+class RecentRows(RowAugmentation, _Own):
+    """Adds the rows that came just before, newest first, whether or not their labels are known yet."""
 
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
         return RowJoiner(self, schema, seed)

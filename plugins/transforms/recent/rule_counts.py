@@ -3,7 +3,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from workbench.plugins.transforms.recent.augmentation import RowAugmentation
+from workbench.plugins.transforms.recent.augmentation import Buffered, RowAugmentation
 from workbench.plugins.transforms.recent.clusters import MAX_CLUSTERS
 from workbench.plugins.transforms.recent.counting import Counter
 from workbench.plugins.transforms.recent.patterns import Pattern
@@ -11,18 +11,20 @@ from workbench.schema import Schema
 from workbench.transform import Transformer
 
 
-class RuleCounts(RowAugmentation):
-    """Adds how often patterns occur in the sequence of clusters of the rows that came just before.
-
-    A pattern reads from older to newer rows. A letter stands for each cluster in turn, a number for
-    that cluster, "." for any one row and ".*" for any gap. Every choice of rows that fits counts once.
-    """
-
+class _Own(Buffered):
     clusters: int = Field(4, ge=1, le=MAX_CLUSTERS)
     """How many clusters. With k of them, a pattern with two letters gives k² features."""
 
     patterns: tuple[str, ...] = Field(("a .* b",), min_length=1, max_length=1000)
     """Such as "a .* b" (b at any distance after a), "a a b" or "1 . 2"."""
+
+
+class RuleCounts(RowAugmentation, _Own):
+    """Adds how often patterns occur in the sequence of clusters of the rows that came just before.
+
+    A pattern reads from older to newer rows. A letter stands for each cluster in turn, a number for
+    that cluster, "." for any one row and ".*" for any gap. Every choice of rows that fits counts once.
+    """
 
     @field_validator("patterns")
     @classmethod

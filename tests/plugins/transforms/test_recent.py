@@ -109,6 +109,12 @@ def test_a_key_outlives_steps_that_scale_or_drop_its_column(by):
     assert np.isnan(later).mean() < 0.2
 
 
+@pytest.mark.parametrize(("by", "message"), [("kee", 'Did you mean "key"'), ("class", "is the target")])
+def test_a_wrong_key_is_named(by, message):
+    with pytest.raises(WorkbenchError, match=message):
+        started([DropColumns(columns=["key"]), RecentRows(by=by)], mixed().schema)
+
+
 def test_an_augmentation_does_not_buffer_what_another_added():
     both = features([RecentRows(), ClusterCounts(), RecentRows(size=1)], mixed())
     assert_array_equal(both[:, -14:-6], features([ClusterCounts()], mixed())[:, 5:])
