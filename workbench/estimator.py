@@ -144,7 +144,9 @@ class _StreamEstimator(BaseEstimator):
         model = self.model_
         X = self._checked(X, reset=False)
         with self._fitted.lock:
-            return probe_frame(model, X) if self._as_table else probe_batch(model, _batch_of(X, model.schema))
+            if self._as_table:
+                return probe_frame(model, X, ordered=False)
+            return probe_batch(model, _batch_of(X, model.schema), ordered=False)
 
 
 class StreamClassifier(_StreamEstimator, ClassifierMixin, BaseEstimator):

@@ -24,6 +24,7 @@ from workbench.tabular.raw import Chunk
 from workbench.tabular.stream import ColumnSettings
 
 _ROWS_AT_ONCE = 16_384
+_FAR_AHEAD = 2**40
 
 # What a loop adds to a model's attributes, so that it is saved with the model.
 _ROWS, _TEXT_LABELS = "rows_from_loop", "labels_are_text"
@@ -158,19 +159,21 @@ def learn_batch(model: Model, batch: Batch) -> None:
     vars(model)[_ROWS] = first + len(batch)
 
 
-def probe_batch(model: Model, batch: Batch) -> Floats:
-    position = np.full(len(batch), vars(model).get(_ROWS, 0), np.int64)
+def probe_batch(model: Model, batch: Batch, ordered: bool = True) -> Floats:
+    """Predictions for the rows that come next or, if not `ordered`, for rows far from any learned."""
+    now = np.full(len(batch), vars(model).get(_ROWS, 0), np.int64)
+    position = now + (np.arange(len(batch)) if ordered else _FAR_AHEAD)
     flags, y = np.full(len(batch), PREDICT, np.uint8), np.full(len(batch), np.nan)
-    return _step(model, batch.but(y=y, flags=flags, position=position, now=position))
+    return _step(model, batch.but(y=y, flags=flags, position=position, now=now))
 
 
-def probe_frame(model: Model, frame: pd.DataFrame) -> Floats:
+def probe_frame(model: Model, frame: pd.DataFrame, ordered: bool = True) -> Floats:
     """Predictions for a frame, in which a category that the model has not met counts as missing."""
     schema = model.schema
     _check_dense(schema)
     batch = encode_frame(frame.drop(columns=schema.target.name, errors="ignore"), schema)
     unknown = schema.is_nominal & (batch.x >= schema.category_counts)
-    return probe_batch(model, batch.but(schema=schema, x=np.where(unknown, np.nan, batch.x)))
+    return probe_batch(model, batch.but(schema=schema, x=np.where(unknown, np.nan, batch.x)), ordered)
 
 
 def _step(model: Model, batch: Batch) -> Floats:
