@@ -98,9 +98,7 @@ class StudyView(QWidget):
     def _run_study(self) -> None:
         if not self.bar.running and (study := self._valid_study()):
             self._touched = True
-            with suppress(WorkbenchError, OSError):  # If the folder cannot be written, the store will say so.
-                _last_study().parent.mkdir(parents=True, exist_ok=True)
-                study.save(_last_study())
+            self._remember()
             computer = self._new_computer()
             self.bar.start(computer, study_results(study, computer))
             if self.tabs.currentWidget() is self.tuning:
@@ -114,6 +112,13 @@ class StudyView(QWidget):
         self.stop()
         self.bar.shutdown()
         self.tuning.bar.shutdown()
+        self._remember()
+
+    def _remember(self) -> None:
+        if self.study and self._touched:
+            with suppress(WorkbenchError, OSError):  # A folder that cannot be written is reported by a run.
+                _last_study().parent.mkdir(parents=True, exist_ok=True)
+                self.study.save(_last_study())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # Data files become streams here. Anything else is left for the window to open.

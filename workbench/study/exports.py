@@ -39,6 +39,8 @@ def _part_for(path: Path) -> str:
         return "all"
     if suffix[1:] in FORMATS:
         return path.stem if path.stem in FIGURES else "critical-difference"
+    if path.name in ("results.csv", "cells.csv"):
+        return "cells"
     return "report" if suffix == ".html" else "table"
 
 

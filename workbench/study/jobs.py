@@ -4,9 +4,11 @@ import hashlib
 import inspect
 import json
 import pickle
+import sys
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -86,7 +88,9 @@ class Packer:
     def _code_of(self, plugin: type) -> str:
         if plugin not in self._code:
             try:
-                self._code[plugin] = _digest_of(Path(inspect.getfile(plugin)))
+                sources = _own_sources(sys.modules.get(plugin.__module__), {})
+                files = {Path(inspect.getfile(plugin)), *sources.values()}
+                self._code[plugin] = _hash(sorted(_file_digest.__wrapped__(file, ()) for file in files))
             except (TypeError, OSError):
                 # A notebook's class has no file. Its pickle holds its code.
                 self._code[plugin] = _object_digest(plugin)
@@ -128,14 +132,45 @@ def _object_digest(value: Any) -> str:
 
 
 def _digest_of(path: Path, afresh: bool = False) -> str:
-    if path.is_dir():
-        inside = sorted(file for file in path.rglob("*") if file.is_file())
-        return _hash([(file.relative_to(path).as_posix(), _digest_of(file, afresh)) for file in inside])
-    status = path.stat()
     if not path.is_file():
-        raise WorkbenchError(f"{path} is a pipe or a device, which can be read only once. Use a file.")
+        return _hash([(file.name, _digest_of(file, afresh)) for file in _files_in(path)])
+    status = path.stat()
     read = _file_digest.__wrapped__ if afresh else _file_digest
     return read(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _files_in(path: Path) -> list[Path]:
+    """What a folder or a pattern stands for."""
+    from workbench.tabular.parts import find_parts
+
+    try:
+        files = find_parts(path)
+    except WorkbenchError:
+        if not path.is_dir():
+            raise
+        # Not a table in parts, but some plugin may read it all the same.
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+    if not all(file.is_file() for file in files):
+        raise WorkbenchError(f"{path} is a pipe or a device, which can be read only once. Use a file.")
+    return files
+
+
+def _own_sources(module: ModuleType | None, found: dict[str, Path]) -> dict[str, Path]:
+    """The files of a module and those that it takes things from, apart from installed libraries."""
+    file = getattr(module, "__file__", None)
+    if not file or module is None or module.__name__ in found or _is_installed(module.__name__, Path(file)):
+        return found
+    found[module.__name__] = Path(file)
+    for value in list(vars(module).values()):
+        if isinstance(value, ModuleType) or callable(value):
+            _own_sources(inspect.getmodule(value), found)
+    return found
+
+
+def _is_installed(name: str, file: Path) -> bool:
+    top = name.partition(".")[0]
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return in_packages or top == "workbench" or top in sys.stdlib_module_names
 
 
 @lru_cache(maxsize=4096)

@@ -174,7 +174,9 @@ def _pairs(losses: Floats, names: list[str]) -> tuple[Pair, ...]:
     for first, second in combinations(range(len(names)), 2):
         gaps = _rounded(losses[:, second] - losses[:, first], digits=9)
         wins, losing = int((gaps > 0).sum()), int((gaps < 0).sum())
-        p = float(wilcoxon(gaps[gaps != 0]).pvalue) if wins + losing > 1 else 1.0
+        # Left to choose, SciPy meets equal gaps with a permutation test that takes half a second a pair.
+        method = "exact" if wins + losing <= 50 else "auto"
+        p = float(wilcoxon(gaps[gaps != 0], method=method).pvalue) if wins + losing > 1 else 1.0
         found.append(Pair(names[first], names[second], wins, len(gaps) - wins - losing, losing, p, p))
     adjusted = holm([pair.p for pair in found])
     return tuple(pair._replace(adjusted_p=float(p)) for pair, p in zip(found, adjusted, strict=True))

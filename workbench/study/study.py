@@ -124,6 +124,13 @@ class Study(Document):
     sweep: Annotated[dict[str, tuple[Any, ...]], BeforeValidator(flattened)] = Field(default_factory=dict)
     """Values to try for settings named like "HoeffdingTree.grace_period", wherever that plugin is."""
 
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _are_listed(cls, seeds: Any) -> Any:
+        if isinstance(seeds, int):
+            raise WorkbenchError("List the seeds themselves, as in [1, 2, 3].")
+        return seeds
+
     @field_validator("seeds")
     @classmethod
     def _differ(cls, seeds: tuple[int, ...]) -> tuple[int, ...]:
@@ -147,6 +154,14 @@ class Study(Document):
         if count > MAX_CELLS:
             raise WorkbenchError(f"The study has {count:,} cells, and the most is {MAX_CELLS:,}. Split it.")
         return self
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any], folder: Path | None = None) -> Self:
+        try:
+            return super().from_data(data, folder)
+        except WorkbenchError as error:
+            hint = ' To try several values, add a [sweep] table: "HoeffdingTree.grace_period" = [50, 200].'
+            raise WorkbenchError(f"{error}{hint * (', not [' in str(error))}") from None
 
     def to_data(self, folder: Path | None = None) -> dict[str, Any]:
         data = super().to_data(folder)

@@ -43,19 +43,16 @@ def dask_cluster(tmp_path):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, dask_cluster):
-    address, (doomed, _) = dask_cluster
+    address, workers = dask_cluster
     log = tmp_path / "log"
     learners = [Probe(log=str(log), seconds=0.2), Majority()]
     study = Study(streams=[SEA(), SEA(function=3)], learners=learners, seeds=range(4), instances=2000)
     done_at_kill = []
 
     def kill_in_mid_cell(result):
-        if (
-            not done_at_kill
-            and result.done
-            and [parent for _, parent, *_ in starts(log)[-1:]] == [doomed.pid]
-        ):
-            doomed.kill()
+        if not done_at_kill and result.done and starts(log):
+            (busy,) = [worker for worker in workers if worker.pid == starts(log)[-1][1]]
+            busy.kill()
             done_at_kill.append(result.done)
 
     remote = run_study(study, tmp_path / "remote", scheduler=address, progress=kill_in_mid_cell)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -61,6 +62,28 @@ def test_the_key_follows_contents_and_not_places(tmp_path):
     assert key(SEA()) != key(SEA(noise=0.2))
 
 
+@pytest.mark.parametrize("path", [".", "*.csv"])
+def test_the_key_follows_each_part_of_a_folder_or_pattern(tmp_path, path):
+    keys = set()
+    for name, text in (("a.csv", "1"), ("b.csv", "2"), ("b.csv", "3"), ("notes.md", "No data.")):
+        (tmp_path / name).write_text(text)
+        keys.add(key(File(path=tmp_path / path)))
+    assert len(keys) == 3
+
+
+def test_the_key_follows_a_module_that_a_plugin_imports(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_rule.py").write_text("def rule(): return 1")
+    (tmp_path / "own_plugin.py").write_text(
+        "from own_rule import rule\n"
+        "from workbench.plugins.learners import Majority\nclass Own(Majority): pass"
+    )
+    learner = import_module("own_plugin").Own()
+    before = key(learner)
+    (tmp_path / "own_rule.py").write_text("def rule(): return 2")
+    assert key(learner) != before
+
+
 def test_a_file_that_changes_under_a_study_fails_its_cell(tmp_path):
     data = tmp_path / "data.csv"
     data.write_text("x,y\n1,a\n2,b\n")
@@ -78,7 +101,7 @@ def test_failing_and_crashing_cells_do_not_stop_the_rest_and_no_core_is_oversubs
     with pytest.warns(RuntimeWarning, match="failed") as warned:
         errors = run_study(study, tmp_path, workers=2).cells.error
     assert "code 3" in errors[0] and "It was told to" in errors[1] and pd.isna(errors[2])
-    assert all("absent.csv: No such file" in error for error in errors[3:])
+    assert all("no file" in error and "absent.csv" in error for error in errors[3:])
     assert len(warned) == 5
     assert [start[2:] for start in starts(log)] == [(1, 1)] * 4
     assert all(is_gone(start[0]) for start in starts(log))

@@ -73,6 +73,8 @@ def test_swept_paths_count_from_the_study(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("seeds = 5", "List the seeds"),
+        ('evaluator = {use = "Prequential", window = [10, 20]}', "add a .sweep. table"),
         ("seeds = [1, 1]", "listed twice"),
         ("sweep = {grace_period = [1]}", 'Did you mean "HoeffdingTree.grace_period"'),
         ('sweep = {"HoeffdingTree.grace" = [1]}', 'no setting "grace"'),
@@ -83,7 +85,7 @@ def test_swept_paths_count_from_the_study(tmp_path):
         (f'sweep = {{"HoeffdingTree.grace_period" = {list(range(1, 3000))}}}', "over 2,000 variants"),
         (f'seeds = {list(range(9000))}\nsweep = {{"Prequential.window" = {list(range(1, 20))}}}', "171,000"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_study_is_refused_with_its_cause(text, message):
     with pytest.raises(WorkbenchError, match=message):
