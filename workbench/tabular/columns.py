@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from workbench.schema import MAX_CLASSES, Column
 from workbench.tabular.categories import Categories, all_whole
 from workbench.tabular.cells import Words, among, as_words, holds
-from workbench.tabular.dates import DateStyle, seconds_of
+from workbench.tabular.dates import DateCount, DateStyle, seconds_of
 from workbench.tabular.limits import MAX_CATEGORIES, MAX_WHOLE_CLASSES
 from workbench.tabular.numbers import Missing, NumberStyle
 from workbench.tabular.raw import CellError, Chunk, TargetError, quoted
@@ -55,16 +55,19 @@ class NumberReader(ColumnReader):
 @dataclass(eq=False)
 class DateReader(ColumnReader):
     style: DateStyle
-    counted: bool = False
-    """Whether the cells are numbers that count seconds since 1970."""
+    count: DateCount | None = None
+    """What the cells count, if they are numbers."""
 
     @property
     def column(self) -> Column:
         return Column(self.name, "date")
 
     def read(self, chunk: Chunk) -> NDArray[Any]:
-        if self.counted or holds(chunk.columns[self.name], "M"):
-            return NumberReader(self.name, self.missing, NumberStyle()).read(chunk).astype(np.float64)
+        if holds(cells := chunk.columns[self.name], "M"):
+            return seconds_of(np.asarray(cells))
+        if self.count:
+            numbers = NumberReader(self.name, self.missing, NumberStyle()).read(chunk).astype(np.float64)
+            return (numbers - self.count.at_1970) / self.count.per_second
         return self.style.read(chunk.words(self.name), self.missing)
 
 

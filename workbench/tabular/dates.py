@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +31,20 @@ _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d\d?)[/.-](\d\d?)[/.-](\d+)"
 
 def seconds_of(moments: NDArray[Any]) -> Floats:
     return np.asarray((moments - np.datetime64(0, "s")) / np.timedelta64(1, "s"), np.float64)
+
+
+class DateCount(NamedTuple):
+    """Dates as numbers."""
+
+    per_second: float = 1.0
+    at_1970: float = 0.0
+
+    @staticmethod
+    def of(typical: float) -> DateCount:
+        """By size: a spreadsheet's days, or seconds or their thousandths and so on since 1970."""
+        if 10_000 <= typical < 80_000:
+            return DateCount(1 / 86_400, 25_569)
+        return DateCount(1000.0 ** sum(typical >= size for size in (1e11, 1e14, 1e17)))
 
 
 @dataclass(frozen=True)

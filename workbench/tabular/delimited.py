@@ -21,7 +21,7 @@ from workbench.tabular.blocks import Block, TextInput, count_lines
 from workbench.tabular.cells import Cells, Words, among, as_words, cells_of, strings, to_numpy
 from workbench.tabular.dialect import Dialect, Record, find_separator, records, sample_records
 from workbench.tabular.layout import TOTAL, Layout, find_layout, usual_width
-from workbench.tabular.limits import MAX_COLUMNS
+from workbench.tabular.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from workbench.tabular.numbers import MISSING
 from workbench.tabular.raw import Chunk, Chunks, RawTable, quoted
 from workbench.tabular.stream import TextSettings
@@ -42,8 +42,8 @@ def read_delimited(text: TextInput, settings: TextSettings) -> RawTable:
     lines = text.text(block)
     if "\0" in lines[:4] or lines[:200].count("\0") > 20:
         raise WorkbenchError(f"{text.name} is not a table of text. If it is, set its encoding or format.")
-    separator = separator or find_separator(lines)
-    sample = sample_records(lines, separator)
+    separator = separator or find_separator(lines, settings.quotes)
+    sample = sample_records(lines, separator, settings.quotes)
     if not sample:
         raise WorkbenchError(f"{text.name} is empty.")
     rows = [record.cells for record in sample]
@@ -55,7 +55,7 @@ def read_delimited(text: TextInput, settings: TextSettings) -> RawTable:
         raise WorkbenchError(f"{text.name}: {error}") from None
     if layout.first_row < len(sample):
         text.put_back(_skip_lines(block, sample[layout.first_row].line))
-    parser = _Parser(text, separator, layout, rows[layout.first_row :])
+    parser = _Parser(text, Dialect(separator, settings.quotes), layout, rows[layout.first_row :])
     text.end_of_records = parser.dialect.end_of_records
     text.fit_blocks(width)
     return RawTable(text.name, parser.chunks(), layout.notes, live=text.live)
@@ -67,6 +67,8 @@ def _first_block(text: TextInput, skip: int) -> Block:
     wanted = skip + (2 if text.live else 10)
     while count_lines(block.data.strip()) + bool(block.data.strip()) < wanted and (more := text.next_block()):
         block = more._replace(data=block.data + more.data, line=1)
+        if len(block.data) > 2 * MAX_LINE_BYTES:
+            break
     return _skip_lines(block, skip)
 
 
@@ -89,9 +91,9 @@ def _has_blanks(column: pa.ChunkedArray) -> bool:
 
 
 class _Parser:
-    def __init__(self, text: TextInput, separator: str, layout: Layout, body: list[list[str]]) -> None:
-        self.text, self.separator, self.names, self.notes = text, separator, layout.names, layout.notes
-        self.dialect = Dialect(separator)
+    def __init__(self, text: TextInput, dialect: Dialect, layout: Layout, body: list[list[str]]) -> None:
+        self.text, self.dialect, self.names, self.notes = text, dialect, layout.names, layout.notes
+        self.separator, self.quote = dialect.separator.decode(), '"' if dialect.quotes else None
         self.used = self.names[layout.numbered :]
         self.spare = ["\0spare"] * bool(body and usual_width(body)[0] == len(self.names) + 1)
         """The column after a separator that ends each row."""
@@ -117,7 +119,9 @@ class _Parser:
             block = self._without_total(block)
         data = block.data
         table = None if self.dialect.is_padded(data) else self._table(data, self.as_text)
-        if b'"' in data and (table is None or block.last or table.num_rows < count_lines(data)):
+        if self.dialect.has_quotes(data) and (
+            table is None or block.last or table.num_rows < count_lines(data)
+        ):
             self._check_quotes(block)
         if table is None or self._has_strays(table, data):
             data = self._tidied(block)
@@ -146,7 +150,11 @@ class _Parser:
             return pyarrow.csv.read_csv(
                 pa.BufferReader(data),
                 pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in data),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator,
+                    quote_char=self.quote or False,
+                    newlines_in_values=self.dialect.has_quotes(data),
+                ),
                 pyarrow.csv.ConvertOptions(column_types=types, null_values=_NULLS),
             )
         except pa.ArrowInvalid as error:
@@ -168,13 +176,14 @@ class _Parser:
         if (opening := self.dialect.open_quote(block.data, len(block.data))) is not None:
             line = block.after(opening).line
             raise WorkbenchError(
-                f"{self.text.name}, line {line}: a quote is never closed. Close or remove it."
+                f"{self.text.name}, line {line}: a quote is never closed. Close or remove it, "
+                "or set quotes to false if no cell is in quotes."
             )
 
     def _tidied(self, block: Block) -> bytes:
         tidy, width = io.StringIO(), len(self.names)
-        writer = csv.writer(tidy, delimiter=self.separator)
-        for cells, line in records(self.text.text(block), self.separator):
+        writer = csv.writer(tidy, delimiter=self.separator, quotechar=self.quote)
+        for cells, line in records(self.text.text(block), self.separator, self.dialect.quotes):
             if len(cells) < width or any(cells[width:]):
                 advice = (
                     "Put quotes round a cell that holds the separator"
@@ -200,6 +209,6 @@ class _Parser:
         return block
 
     def _place(self, block: Block, row: int) -> str:
-        found = records(block.data.decode(errors="replace"), self.separator)
+        found = records(block.data.decode(errors="replace"), self.separator, self.dialect.quotes)
         record = next(islice(found, row, None), Record([], 0))
         return f"{self.text.name}, line {block.line + record.line}"

@@ -28,12 +28,12 @@ class Record(NamedTuple):
     """The line on which it starts, from 0 in its block."""
 
 
-def records(lines: str, separator: str) -> Iterator[Record]:
+def records(lines: str, separator: str, quotes: bool = True) -> Iterator[Record]:
     """The rows that are not blank, with their cells trimmed."""
     source: Iterator[str] = io.StringIO(lines, newline="")
     if separator == " ":
         source = (line.replace("\t", " ").strip() + "\n" for line in source)
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, quotechar='"' if quotes else None)
     line = 0
     for cells in reader:
         cells = [cell.strip() for cell in cells]
@@ -42,9 +42,9 @@ def records(lines: str, separator: str) -> Iterator[Record]:
         line = reader.line_num
 
 
-def sample_records(lines: str, separator: str) -> list[Record]:
+def sample_records(lines: str, separator: str, quotes: bool = True) -> list[Record]:
     sample, cells = [], 0
-    for record in islice(records(lines, separator), SAMPLE_ROWS):
+    for record in islice(records(lines, separator, quotes), SAMPLE_ROWS):
         sample.append(record)
         cells += len(record.cells)
         if cells > _SAMPLE_CELLS and len(sample) >= 10:
@@ -52,11 +52,15 @@ def sample_records(lines: str, separator: str) -> list[Record]:
     return sample
 
 
-def find_separator(lines: str) -> str:
+def find_separator(lines: str, quotes: bool = True) -> str:
     """The one that splits the most rows alike."""
 
     def fitness(separator: str) -> tuple[float, bool, int]:
-        rows = [record.cells for record in sample_records(lines, separator)] if separator in lines else []
+        rows = (
+            [record.cells for record in sample_records(lines, separator, quotes)]
+            if separator in lines
+            else []
+        )
         if not (split := [row for row in rows if len(row) > 1]):
             return 0, False, 0
         width, alike = usual_width(split)
@@ -72,8 +76,8 @@ def find_separator(lines: str) -> str:
 
 
 class Dialect:
-    def __init__(self, separator: str) -> None:
-        self.separator = separator.encode()
+    def __init__(self, separator: str, quotes: bool) -> None:
+        self.separator, self.quotes = separator.encode(), quotes
         parts = {b"mark": re.escape(self.separator)}
         # A quote opens a cell only at its start. One that spans lines must close at the cell's end.
         self._closed = re.compile(
@@ -85,17 +89,20 @@ class Dialect:
         )
         self.blank_row = re.compile(rb'[\r\n][ \t"%(mark)b]++(?![^\r\n])' % parts)
 
+    def has_quotes(self, data: bytes) -> bool:
+        return self.quotes and b'"' in data
+
     def end_of_records(self, data: bytes) -> int:
         """The length of the complete rows, which a line break in quotes does not end."""
         end = end_of_lines(data)
-        if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8, end) == _QUOTE) % 2:
+        if self.has_quotes(data) and np.count_nonzero(np.frombuffer(data, np.uint8, end) == _QUOTE) % 2:
             while end and (opening := self.open_quote(data, end)) is not None:
                 end = end_of_lines(data, opening)
         return end
 
     def open_quote(self, data: bytes, end: int) -> int | None:
         """Where a quoted cell starts that has not ended by `end`."""
-        closed = self._closed.match(data, 0, end) if b'"' in data else None
+        closed = self._closed.match(data, 0, end) if self.has_quotes(data) else None
         return closed.end() if closed and closed.end() < end else None
 
     def is_padded(self, data: bytes) -> bool:
@@ -103,6 +110,6 @@ class Dialect:
         if self.separator == b" ":
             return data[:1] == b" " or any(gap in data for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
         codes = np.frombuffer(data, np.uint8)
-        if b'"' not in data or not ((codes[1:] == _QUOTE) & (codes[:-1] == _SPACE)).any():
+        if not self.has_quotes(data) or not ((codes[1:] == _QUOTE) & (codes[:-1] == _SPACE)).any():
             return False
         return data[:1] == b" " or any(gap in data for gap in (b'  "', b'\n "', self.separator + b' "'))

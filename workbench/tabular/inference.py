@@ -33,7 +33,7 @@ from workbench.tabular.columns import (
     NumberReader,
     TextReader,
 )
-from workbench.tabular.dates import DATE, DateStyle
+from workbench.tabular.dates import DATE, DateCount, DateStyle
 from workbench.tabular.limits import MAX_WHOLE_CLASSES
 from workbench.tabular.numbers import MISSING, NO_NUMBER, Missing, NumberStyle, shared_unit
 from workbench.tabular.raw import CellError, Chunk, TargetError, located, quoted
@@ -238,6 +238,10 @@ class Head:
             style = DateStyle(self.settings.day_first)
         else:
             style = DateStyle.of(self.sample(name).texts)
-        numeric = self.type_of(name) == "numeric" and self.sample(name).cells > 0
-        counted = numeric and not matches(self.sample(name).texts, r"(19|20)\d\d[01]\d[0-3]\d").all()
-        return DateReader(name, self.missing, style, counted)
+        sample = self.sample(name) if self.type_of(name) == "numeric" else None
+        if sample is None or matches(sample.texts, r"(19|20)\d\d[01]\d[0-3]\d").all():
+            return DateReader(name, self.missing, style)
+        typical = np.median(np.nan_to_num(sample.numbers["."]))
+        return DateReader(
+            name, self.missing, style, DateCount.of(typical) if name in self.settings.types else DateCount()
+        )

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from workbench.arrays import Ints
 from workbench.batch import Sparse
 from workbench.errors import WorkbenchError
+from workbench.live.opening import Wait
 from workbench.schema import Schema
 from workbench.tabular.arff import finite_entries
 from workbench.tabular.blocks import Block, TextInput
@@ -36,7 +37,9 @@ class Entries(NamedTuple):
 def find_indices(text: TextInput) -> range:
     """The indices in use. Nothing declares them, so this reads all of the text."""
     first, last, rows = 1, 0, 0
+    wait = Wait(f"a first look through {text.name}")
     for entries in text.parsed(partial(_entries, text)):
+        wait.check()
         first, last = int(entries.indices.min(initial=first)), int(entries.indices.max(initial=last))
         rows += entries.chunk.rows
     if not rows:

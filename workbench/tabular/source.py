@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
+from workbench.live.opening import Wait
 from workbench.schema import Schema
 from workbench.stream import Source
 from workbench.tabular.cells import Cells, Words, as_words
@@ -124,8 +125,9 @@ class TableSource(Source):
         yield self._waiting[-1].with_columns([name])
         if self._reopen and (self._table.cheap or is_doubtful()):
             with self._reopen() as table:
-                cells = 0
+                cells, wait = 0, Wait(f"a first look through {table.name}")
                 for chunk in table.chunks:
+                    wait.check()
                     yield chunk.with_columns([name])
                     cells += chunk.rows * len(chunk.columns)
                     if cells > _MAX_SCANNED_CELLS and not table.cheap:

@@ -76,6 +76,9 @@ class TextSettings(Settings):
     skip_lines: int | None = Field(None, ge=0, le=10_000)
     """The number of lines above the table. If empty, titles and notes are recognised."""
 
+    quotes: bool = True
+    """Whether double quotes may enclose a cell. If not, they are part of its text."""
+
     encoding: str = "utf-8"
     """The character encoding, such as cp1252, of text that has no byte-order mark."""
 

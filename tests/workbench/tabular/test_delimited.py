@@ -189,6 +189,18 @@ def test_dates_in_other_spellings(file, format):
     assert batch.schema.time == "when"
 
 
+def test_quotes_can_be_part_of_the_text(file):
+    text = 'note\ty\n"so he said\tp\n  \n"a" or b\tq\n'
+    assert "set quotes to false" in refusal(file(text))
+    assert table_of(file(text, quotes=False))["note"] == ['"so he said', '"a" or b']
+
+
+@pytest.mark.parametrize("number", [20240131, 45322, 1706659200, 1706659200000, 1706659200 * 10**9])
+def test_numbers_can_be_made_dates(file, number):
+    table = table_of(file(f"t,y\n{number},p\n", types={"t": "date"}))
+    assert table["t"] == [pytest.approx(datetime(2024, 1, 31, tzinfo=UTC).timestamp(), abs=1e-3)]
+
+
 def test_zones_are_honoured(file):
     table = table_of(file("t,y\n1970-01-01T02:00:00+02:00,p\n1970-01-01 00:01:00,p\n,p\n"))
     assert table["t"] == [0, 60, None]
