@@ -1,0 +1,79 @@
+from workbench.learner import Densified, Learner, Model, dense_schema
+from workbench.plugins.learners.auto.stack import CHANGES, FEATURES, LABEL, Seat, Stack
+from workbench.plugins.learners.ensembles.adaptive_random_forest import AdaptiveRandomForest
+from workbench.plugins.learners.ensembles.streaming_random_patches import StreamingRandomPatches
+from workbench.plugins.learners.gradient.boosting.windowed_boosting import WindowedBoosting
+from workbench.plugins.learners.gradient.linear_regression import LinearRegression
+from workbench.plugins.learners.gradient.linear_svm import LinearSVM
+from workbench.plugins.learners.gradient.logistic_regression import LogisticRegression
+from workbench.plugins.learners.gradient.mlp import MLP
+from workbench.plugins.learners.gradient.passive_aggressive import PassiveAggressive
+from workbench.plugins.learners.multinomial_naive_bayes import MultinomialNaiveBayes
+from workbench.plugins.learners.neighbours.knn import KNN
+from workbench.plugins.learners.trees.naive_bayes import NaiveBayes
+from workbench.plugins.learners.wrappers.on_drift import OnDrift
+from workbench.schema import Schema
+
+MAX_DENSIFIED = 2_000
+"""Sparse data with more columns than this is left to the linear members."""
+WINDOW_CELLS = 2**22
+
+
+class Auto(Learner):
+    """Runs many kinds of learner at once, and trusts each as far as its recent record warrants.
+
+    Its members are forests, boosted trees, neighbours, a neural network, linear models and naive
+    Bayes. Each is judged by the prediction that it made when a row arrived.
+    """
+
+    group = "Ensembles"
+    tasks = ("classification", "regression")
+    compiled = takes_sparse = True
+
+    recent_labels: bool = True
+    """Also learn from the labels released last, which helps wherever they come in runs or cycles."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        if 0 < schema.sparse_width <= MAX_DENSIFIED:
+            return Densified(schema, self.start(dense_schema(schema), seed))
+        seats = _sparse_seats(schema) if schema.sparse_width else _dense_seats(schema)
+        seats = [seat for seat in seats if self.recent_labels or seat.sees == FEATURES]
+        return Stack(schema, seats, self.recent_labels, seed)
+
+
+def _dense_seats(schema: Schema) -> list[Seat]:
+    """The slowest come first, so that threads finish together."""
+    rows = max(100, WINDOW_CELLS // max(1, len(schema.features)))
+    boosted_rows = min(8192, rows)
+    if schema.task == "classification":
+        patches: Learner = StreamingRandomPatches(members=6)
+        simple = Seat("Naive Bayes", OnDrift(learner=NaiveBayes()))
+    else:
+        patches = AdaptiveRandomForest(members=4)
+        simple = Seat("Median line", LinearSVM(l2=0))
+    return [
+        Seat("Boosted trees", WindowedBoosting(window=boosted_rows)),
+        Seat(
+            "Boosted trees with last row", WindowedBoosting(window=boosted_rows, trees=32, effort=32), CHANGES
+        ),
+        Seat("Forest", AdaptiveRandomForest()),
+        Seat("Forest with last label", patches, LABEL),
+        Seat("Neighbours, long memory", KNN(window=min(4000, rows), neighbours=8)),
+        Seat("Neighbours", KNN(window=min(800, rows), neighbours=6)),
+        Seat("Neural network", MLP()),
+        Seat("Neighbours, short memory", KNN(window=80, neighbours=4)),
+        *_linear_seats(schema),
+        simple,
+    ]
+
+
+def _sparse_seats(schema: Schema) -> list[Seat]:
+    seats = [*_linear_seats(schema), Seat("Passive-aggressive", PassiveAggressive())]
+    if schema.task == "classification":
+        seats.append(Seat("Multinomial naive Bayes", MultinomialNaiveBayes(smoothing=0.1)))
+    return seats
+
+
+def _linear_seats(schema: Schema) -> list[Seat]:
+    linear = LogisticRegression() if schema.task == "classification" else LinearRegression()
+    return [Seat("Linear", linear), Seat("Linear with last row", linear, CHANGES)]

@@ -1,0 +1,39 @@
+"""Features that tell a member about the last labelled row."""
+
+import numpy as np
+
+from workbench.batch import LEARN, Batch
+from workbench.plugins.learners.wrappers.arrival_features import ArrivalFeatures
+from workbench.schema import Column, Schema
+from workbench.transform import Features, Transformer, with_features
+
+MAX_CHANGES = 128
+
+
+class LastLabelled(Transformer):
+    """Adds the label that was released last and, if asked, how each number has changed since its row."""
+
+    def __init__(self, given: Schema, with_changes: bool) -> None:
+        super().__init__(given)
+        numeric = np.flatnonzero(~given.is_nominal)
+        self.compared = numeric if with_changes and len(numeric) <= MAX_CHANGES else numeric[:0]
+        self.last = np.full(1 + len(self.compared), np.nan)
+        """The label, and then the numbers."""
+        self.arrivals = ArrivalFeatures()
+
+    def describe(self, given: Schema) -> Schema:
+        label = Column(f"last {given.target.name}", given.target.type, given.classes)
+        changes = (Column(f"change in {given.features[place].name}") for place in self.compared)
+        return with_features(given, (label, *changes))
+
+    def apply(self, batch: Batch) -> Batch:
+        return self.arrivals.recall(super().apply(batch))
+
+    def transform(self, batch: Batch) -> Features:
+        is_learned, numbers = batch.flags & LEARN != 0, batch.x[:, self.compared]
+        labelled = np.vstack([self.last, np.column_stack([batch.y, numbers])[is_learned]])
+        self.last = labelled[-1].copy()
+        before = labelled[np.cumsum(is_learned) - is_learned]
+        with np.errstate(invalid="ignore", over="ignore"):
+            x = np.hstack([batch.x, before[:, :1], numbers - before[:, 1:]])
+        return np.ascontiguousarray(x), batch.sparse

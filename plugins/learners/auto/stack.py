@@ -1,0 +1,82 @@
+"""The model of Auto."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.arrays import Floats, padded
+from workbench.batch import AWAITS, LEARN, PREDICT, RETURNS, Batch
+from workbench.learner import Learner
+from workbench.parallel import in_parallel
+from workbench.plugins.learners.auto.context import LastLabelled
+from workbench.plugins.learners.auto.evidence import FIGURES, History, gather
+from workbench.plugins.learners.auto.stacking import new_scratch, new_stacker, step
+from workbench.plugins.learners.ensembles.ensemble import Ensemble
+from workbench.randomness import derive_seed
+from workbench.schema import Schema
+from workbench.state import Stateful
+from workbench.waiting import Waiting
+
+FEATURES, LABEL, CHANGES = range(3)
+"""What a member sees: the row alone; the last label too; and also the changes since that label's row."""
+
+_LEAST_PARALLEL_ROWS = 32
+
+
+class Seat(NamedTuple):
+    title: str
+    learner: Learner
+    sees: int = FEATURES
+
+
+class Stack(Ensemble):
+    def __init__(self, schema: Schema, seats: Sequence[Seat], recent_labels: bool, seed: int) -> None:
+        self.contexts = [LastLabelled(schema, sees == CHANGES) for sees in (LABEL, CHANGES) if recent_labels]
+        schemas = [schema, *(context.schema for context in self.contexts)]
+        members = [seat.learner.build(schemas[seat.sees], derive_seed(seed, seat.title)) for seat in seats]
+        super().__init__(schema, members)
+        self.titles, self.sees = tuple(seat.title for seat in seats), [seat.sees for seat in seats]
+        self.history = History(np.zeros((schema.outputs, FIGURES)), np.full(1, -1, np.int64))
+        looks_back = np.array(self.sees) != FEATURES
+        self.stacker = new_stacker(schema.task == "classification", looks_back, recent_labels)
+        self.waiting_evidence, self.waiting_ages = Waiting(), Waiting()
+
+    def grow(self, schema: Schema) -> None:
+        self.history = self.history._replace(averages=padded(self.history.averages, schema.outputs))
+        if self.waiting_evidence.values is not None:
+            self.waiting_evidence.values = padded(self.waiting_evidence.values, schema.outputs, axis=1)
+
+    def combine(self, batch: Batch, votes: Floats) -> None:
+        member_votes = self._ask_members(batch)
+        evidence, ages = np.empty((*votes.shape, FIGURES)), np.empty(len(batch))
+        gather(
+            self.history, self.stacker.are_classes, batch.rows, batch.position, member_votes, evidence, ages
+        )
+        on_arrival = self.waiting_evidence.recall(batch, evidence), self.waiting_ages.recall(batch, ages)
+        step(self.stacker, batch.rows, (evidence, ages), on_arrival, new_scratch(votes.shape[1]), votes)
+
+    def _ask_members(self, batch: Batch) -> Floats:
+        # Members are judged by what they say when a row arrives, whether or not the row is scored.
+        is_judged = (batch.flags & (LEARN | AWAITS) != 0) & (batch.flags & RETURNS == 0)
+        asked = batch.but(flags=batch.flags | is_judged.view(np.uint8) * np.uint8(PREDICT))
+        batches = [asked, *(context.apply(asked) for context in self.contexts)]
+
+        def ask(number: int) -> Floats:
+            return self.members[number].step(batches[self.sees[number]])
+
+        numbers = range(len(self.members))
+        return np.stack(
+            in_parallel(ask, numbers) if len(batch) >= _LEAST_PARALLEL_ROWS else [*map(ask, numbers)]
+        )
+
+    def size(self) -> int:
+        return Stateful.size(self)
+
+    def importances(self) -> list[dict[str, float]]:
+        return [
+            shares for shares, sees in zip(super().importances(), self.sees, strict=True) if sees == FEATURES
+        ]
+
+    def _names(self) -> tuple[str, ...]:
+        return self.titles
