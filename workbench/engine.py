@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from workbench.arrays import Floats
+from workbench.batch_size import BatchSizer
 from workbench.errors import WorkbenchError, explain
 from workbench.evaluator import Evaluator, Plan
 from workbench.experiment import GENERATED_INSTANCES, Experiment
@@ -24,9 +25,6 @@ from workbench.stopwatch import working_time
 from workbench.stream import Stream
 from workbench.track import Track
 
-BATCH_SECONDS = 0.02
-MAX_BATCH_ROWS = 16_384
-_MAX_BATCH_VOTES = 2**20
 
 ModelStarter = Callable[[Learner, Schema, int], Model]
 
@@ -82,7 +80,8 @@ class Progress(Stateful):
 class Run:
     """An experiment under way. Iterating gives the result so far after each batch.
 
-    Batches take about 20 ms, so whoever drives it can pause or stop between them.
+    While it is `watched`, batches take about 20 ms, so that a pause or stop between them feels
+    instant. Otherwise they are longer, which is faster.
     """
 
     def __init__(
@@ -90,18 +89,16 @@ class Run:
         experiment: Experiment,
         *,
         batch_size: int | None = None,
+        watched: bool = True,
         start_model: ModelStarter = lambda learner, schema, seed: learner.build(schema, seed),
     ) -> None:
-        if batch_size is not None and batch_size < 1:
-            raise WorkbenchError("The batch size must be at least 1.")
         self.experiment = experiment
         self.listeners: list[Callable[[Report], None]] = []
         """Called after each batch, on the thread that drives the run."""
         self.state: RunState = "running"
         self.error: str | None = None
         self.seconds = 0.0
-        self._fixed_size = batch_size
-        self._size = 16
+        self._sizer = BatchSizer(batch_size, watched)
         _check_nesting(experiment.stream)
         self.source = experiment.stream.start(experiment.seed)
         self.limit = experiment.instances or (GENERATED_INSTANCES if self.source.endless else None)
@@ -195,7 +192,7 @@ class Run:
             return self._end_without_learners()
         if self.instances == self.limit:
             return self._end("finished")
-        size = self._fixed_size or self._size
+        size = self._sizer.size
         remaining = self.limit and self.limit - self.instances
         batch = self.source.read(min(size, at_most or size, remaining or size))
         if batch is None:
@@ -206,7 +203,7 @@ class Run:
             return None
         started = working_time()
         report = self.progress.step(self.progress.schedule.plan(batch))
-        self._resize(len(batch), working_time() - started)
+        self._sizer.note(len(batch), working_time() - started, self.progress.schema.outputs)
         if self._checkpoints:
             self._checkpoints.note(batch)
         for listener in self.listeners:
@@ -216,15 +213,6 @@ class Run:
         elif self.instances == self.limit:
             self._end("finished")
         return None
-
-    def _resize(self, rows: int, seconds: float) -> None:
-        fitting = int(rows * BATCH_SECONDS / max(seconds, 1e-6))
-        if seconds < BATCH_SECONDS and rows < self._size:
-            return  # A short read is mostly overhead, and says little about the rate.
-        most = min(MAX_BATCH_ROWS, _MAX_BATCH_VOTES // self.progress.schema.outputs)
-        # Halving at most, and a floor, keep one slow batch or a fixed cost from starving the rest.
-        floor = max(self._size // 2, 1 if seconds > 5 * BATCH_SECONDS else min(self._size, 64))
-        self._size = max(floor, min(fitting, 32 * self._size, most))
 
     def _end_without_learners(self) -> None:
         self._end("failed", "\n".join(f"{t.name}: {t.error}" for t in self.progress.tracks))
@@ -285,7 +273,10 @@ def run(
         experiment = stream.but(**changes)
     else:
         experiment = Experiment.model_validate({"stream": stream, **changes})
-    with Run(experiment, batch_size=batch_size) as running, running.writing_predictions(predictions):
+    with (
+        Run(experiment, batch_size=batch_size, watched=False) as running,
+        running.writing_predictions(predictions),
+    ):
         while running.advance():
             pass
     result = running.result()

@@ -53,7 +53,7 @@ def main(options: argparse.Namespace) -> int:
     check_outputs(outputs, inputs=[options.experiment, *experiment.paths()])
     if options.plot:
         figure_format(options.plot)
-    with Run(experiment) as run:
+    with Run(experiment, watched=not experiment.stream.is_repeatable()) as run:
         if options.metric not in ("throughput", "size"):
             run.result().metric(options.metric)
         with run.writing_predictions(options.predictions):

@@ -1,0 +1,25 @@
+"""How many rows to take next, so that a batch takes about a set time."""
+
+from workbench.errors import WorkbenchError
+
+MAX_BATCH_ROWS = 32_768
+_MAX_BATCH_VOTES = 2**20
+
+
+class BatchSizer:
+    def __init__(self, fixed: int | None, watched: bool) -> None:
+        if fixed is not None and fixed < 1:
+            raise WorkbenchError("The batch size must be at least 1.")
+        self._fixed = fixed is not None
+        self._seconds, first = (0.02, 16) if watched else (0.2, 1024)
+        self.size = fixed or first
+
+    def note(self, rows: int, seconds: float, outputs: int) -> None:
+        # A short, quick read is mostly overhead, and says little about the rate.
+        if self._fixed or (seconds < self._seconds and rows < self.size):
+            return
+        fitting = int(rows * self._seconds / max(seconds, 1e-6))
+        most = min(32 * self.size, MAX_BATCH_ROWS, _MAX_BATCH_VOTES // outputs)
+        # Halving at most, and a floor, keep one slow batch or a fixed cost from starving the rest.
+        floor = max(self.size // 2, 1 if seconds > 5 * self._seconds else min(self.size, 64))
+        self.size = max(floor, min(fitting, most))
