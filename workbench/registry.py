@@ -51,7 +51,8 @@ class Registry:
         return dict(sorted(self._plugins[kind].items()))
 
     def get(self, kind: Kind, name: str) -> type[Plugin]:
-        self._read(lambda place: place.stem == name.lower())
+        if name not in self._plugins[kind]:
+            self._read(lambda place: place.stem == name.lower())
         if name not in self._plugins[kind] and name not in self.all(kind):
             failures = "".join(f"\n{problem}" for problem in self.problems)
             advice = suggestion(name, list(self.all(kind)))
