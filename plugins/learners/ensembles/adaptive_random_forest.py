@@ -1,5 +1,6 @@
 from workbench.learner import Model
 from workbench.plugins.learners.ensembles.forest import Delta, RandomForestLearner
+from workbench.plugins.learners.ensembles.forest_member import Alarms
 from workbench.schema import Schema
 
 
@@ -20,8 +21,8 @@ class AdaptiveRandomForest(RandomForestLearner):
     """ADWIN's confidence for a drift, at which a member is replaced."""
 
     def start(self, schema: Schema, seed: int = 1) -> Model:
-        deltas = self.warning_delta, self.drift_delta
+        alarms = Alarms(self.warning_delta, self.drift_delta)
         if schema.task == "regression":
             # A leaf's linear model needs every feature, so only the splits are restricted.
-            return self.forest(schema, seed, deltas, candidates=self.subspace(schema))
-        return self.forest(schema, seed, deltas, subspace=self.subspace(schema), redraws=True)
+            return self.forest(schema, seed, alarms, candidates=self.subspace(schema))
+        return self.forest(schema, seed, alarms, subspace=self.subspace(schema), redraws=True)

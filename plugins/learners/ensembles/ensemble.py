@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from workbench.arrays import Floats
-from workbench.batch import Batch
+from workbench.batch import LEARN, Batch
 from workbench.learner import Learner, Model
 from workbench.parallel import in_parallel
 from workbench.plugins.learners.ensembles.resampling import Resampler, reweighted
@@ -90,13 +90,21 @@ class Bag(Ensemble):
     def __init__(self, schema: Schema, members: Sequence[Model], resamplers: Sequence[Resampler]) -> None:
         super().__init__(schema, members)
         self.resamplers = list(resamplers)
+        self.is_untaught = [True] * len(members)
 
-    def member_votes(self, member: Model, batch: Batch, weights: Floats) -> Floats:
-        return member.step(reweighted(batch, weights))
+    def member_votes(self, number: int, batch: Batch, weights: Floats) -> Floats:
+        sample = reweighted(batch, weights)
+        votes = self.members[number].step(sample)
+        if self.is_untaught[number] and self.schema.task == "classification":
+            # It abstains until its first row; its even votes would depend on the classes declared.
+            taught = sample.flagged(LEARN)
+            votes[: taught[0] + 1 if len(taught) else None] = 0.0
+            self.is_untaught[number] = not len(taught)
+        return votes
 
     def combine(self, batch: Batch, votes: Floats) -> None:
         def run(number: int) -> Floats:
-            return self.member_votes(self.members[number], batch, self.resamplers[number].weights(batch))
+            return self.member_votes(number, batch, self.resamplers[number].weights(batch))
 
         numbers = range(len(self.members))
         # Added in the members' order, so that threads cannot change the rounding.

@@ -7,9 +7,8 @@ from pydantic import Field
 
 from workbench.arrays import Floats
 from workbench.batch import Batch
-from workbench.learner import Model
 from workbench.plugins.learners.ensembles.ensemble import Bag, EnsembleLearner
-from workbench.plugins.learners.ensembles.forest_member import Member, RegressionMember
+from workbench.plugins.learners.ensembles.forest_member import Alarms, ClassMember, RegressionMember
 from workbench.plugins.learners.ensembles.resampling import Resampler
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
@@ -22,10 +21,10 @@ class Forest(Bag):
         for member in self.members:
             member.schema = schema
 
-    def member_votes(self, member: Model, batch: Batch, weights: Floats) -> Floats:
+    def member_votes(self, number: int, batch: Batch, weights: Floats) -> Floats:
         # Not `step`, which would scale away the say that a member has earned.
         votes = np.zeros((len(batch), self.schema.outputs))
-        member.process(batch.but(weight=weights), votes)
+        self.members[number].process(batch.but(weight=weights), votes)
         return votes
 
 
@@ -35,11 +34,10 @@ class ForestLearner(GrowingClassifier, EnsembleLearner):
     resampling: float = Field(6.0, ge=0.1, le=100)
     """How many times a member takes a row, on average."""
 
-    def forest(self, schema: Schema, seed: int, deltas: tuple[float, float], **settings: float) -> Forest:
-        """The deltas are ADWIN's for a warning and for a drift."""
-        kind = Member if schema.task == "classification" else RegressionMember
+    def forest(self, schema: Schema, seed: int, alarms: Alarms, **settings: float) -> Forest:
+        kind = ClassMember if schema.task == "classification" else RegressionMember
         seeds, settings = self.member_seeds(seed), self.tree_settings() | settings
-        members = [kind(schema, member_seed, deltas, **settings) for member_seed in seeds]
+        members = [kind(schema, member_seed, alarms, **settings) for member_seed in seeds]
         return Forest(schema, members, [Resampler(self.resampling, member_seed) for member_seed in seeds])
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Flags, Floats
-from workbench.batch import LEARN, PREDICT, Rows
+from workbench.batch import LEARN, PREDICT, Batch, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.detector import DRIFT, STABLE, WARNING
 from workbench.plugins.detectors.adaptive_window import add_error, clear_window, new_windows
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
+from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
 from workbench.plugins.learners.trees.core.pools import free_subtrees, has_room, is_over_limit, new_leaf
@@ -22,21 +23,36 @@ from workbench.plugins.learners.trees.core.regression import (
     prediction,
 )
 from workbench.plugins.learners.trees.core.routing import route
-from workbench.plugins.learners.trees.core.voting import add_vote, chosen_class, examine
+from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.hoeffding_tree_regressor import RegressionModel
+from workbench.randomness import uniform
 from workbench.schema import Schema
 
 _RECORD = np.dtype(
     [
-        ("warning_delta", "f8"),  # 0 for a member that grows no replacement in advance.
+        ("warning_delta", "f8"),
         ("drift_delta", "f8"),
-        ("understudy", "i8"),  # The root of the replacement.
+        ("restart_chance", "f8"),
+        ("understudy", "u4"),  # The root of the replacement.
         ("seen", "f8"),
-        ("right", "f8"),
-        ("usual_error", "f8"),
-    ]
+        ("recent_error", "f8"),
+        ("usual_miss", "f8"),  # For regression, the mean absolute error.
+    ],
+    align=True,
 )
 _WARNING_WINDOW, _DRIFT_WINDOW = range(2)
+_RECENT_ROWS = 100.0
+_LEAST_ERROR = 0.02
+"""Added to a member's error rate, so that a lucky run cannot silence the others."""
+
+
+class Alarms(NamedTuple):
+    """ADWIN's confidences, and what follows from a drift."""
+
+    warning_delta: float
+    """0 for a member that grows no replacement in advance."""
+    drift_delta: float
+    restart_chance: float = 1.0
 
 
 class Watch(NamedTuple):
@@ -47,12 +63,24 @@ class Watch(NamedTuple):
 class Member(AdaptingModel):
     """Its rows may weigh nothing and yet be flagged LEARN: they test it without teaching it."""
 
-    def __init__(self, schema: Schema, seed: int, deltas: tuple[float, float], **settings: float) -> None:
+    def __init__(self, schema: Schema, seed: int, alarms: Alarms, **settings: float) -> None:
         super().__init__(schema, seed, **settings)
-        self.watch = Watch(np.array([(*deltas, 0, 0.0, 0.0, 0.0)], _RECORD), new_windows(2))
+        self.watch = Watch(np.zeros(1, _RECORD), new_windows(2))
+        for name, value in {**alarms._asdict(), "recent_error": 0.5}.items():
+            self.watch.record[name] = value
+
+
+class ClassMember(Member):
+    """Its votes for a row add up to its say: one over the square of its recent error rate."""
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        self.says = np.zeros(len(batch))
+        super().process(batch, votes)
+        _scale_to(self.says, votes)
+        del self.says
 
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        return _classify(self.tree, self.watch, rows, votes, self.signals, start)
+        return _classify(self.tree, self.watch, rows, votes, self.says, self.signals, start)
 
 
 class RegressionMember(Member, RegressionModel):
@@ -61,13 +89,28 @@ class RegressionMember(Member, RegressionModel):
 
 
 @lean_kernel
-def _classify(tree: Tree, watch: Watch, rows: Rows, votes: Floats, signals: Flags, start: int) -> int:
+def _scale_to(says: Floats, votes: Floats) -> None:
+    keep_loops_rolled()
+    for row in range(len(votes)):
+        total = 1e-300
+        for label in range(votes.shape[1]):
+            total += votes[row, label]
+        scale = says[row] / total
+        for label in range(votes.shape[1]):
+            votes[row, label] *= scale
+
+
+@lean_kernel
+def _classify(
+    tree: Tree, watch: Watch, rows: Rows, votes: Floats, says: Floats, signals: Flags, start: int
+) -> int:
+    keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
-    for row in range(start, len(x)):
+    for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label, weight = int(rows.y[row]) if learns else 0, rows.weight[row] if learns else 0.0
+        label, weight = np.uint16(rows.y[row] if learns else 0), rows.weight[row] if learns else 0.0
         if is_over_limit(tree) or (learns and not has_room(tree, label, 2)):
             return row
         root, is_right = state.root, False
@@ -77,7 +120,8 @@ def _classify(tree: Tree, watch: Watch, rows: Rows, votes: Floats, signals: Flag
             if root == state.root:
                 is_right = chosen_class(tree, leaf, bayes_class) == label
                 if rows.flags[row] & PREDICT:
-                    add_vote(tree, leaf, bayes_class, (record.right + 1.0) / (record.seen + 2.0), votes, row)
+                    write_scores(tree, leaf, bayes_class, votes, row)
+                    says[row] = 1.0 / (record.recent_error + _LEAST_ERROR) ** 2
             if weight <= 0.0:
                 break
             due = learn_at_leaf(tree, leaf, bayes_class, x, row, label, weight)
@@ -97,10 +141,11 @@ def _classify(tree: Tree, watch: Watch, rows: Rows, votes: Floats, signals: Flag
 def _regress(
     tree: Tree, fits: Fits, watch: Watch, rows: Rows, votes: Floats, signals: Flags, start: int
 ) -> int:
+    keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
     if not state.root:
         state.root = new_root(tree, fits)
-    for row in range(start, len(x)):
+    for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         target, weight = rows.y[row], rows.weight[row] if learns else 0.0
         if is_over_limit(tree) or (learns and not has_room(tree, 0, 2)):
@@ -128,20 +173,23 @@ def _regress(
 def _scaled_error(watch: Watch, error: float) -> float:
     """From 0 to 1, as the detectors need, and a half for the present tree's usual error."""
     record = watch.record[0]
-    record.usual_error += (error - record.usual_error) / (record.seen + 1.0)
-    return error / (error + record.usual_error + 1e-300)
+    record.usual_miss += (error - record.usual_miss) / (record.seen + 1.0)
+    return error / (error + record.usual_miss + 1e-300)
 
 
 @lean_inline_helper
 def _watch(tree: Tree, watch: Watch, error: float) -> int:
-    """Note an error. After a warning the caller plants an understudy; after a drift, a root if there is none."""
+    """Note an error. The caller plants an understudy after a warning, and a root if it is left with none."""
     state, record, windows = tree.state[0], watch.record[0], watch.windows
     record.seen += 1.0
-    record.right += 1.0 - error
-    if add_error(windows, _DRIFT_WINDOW, error, record.drift_delta):
+    record.recent_error += (error - record.recent_error) * (1.0 / min(record.seen + 1.0, _RECENT_ROWS))
+    if (
+        add_error(windows, _DRIFT_WINDOW, error, record.drift_delta)
+        and uniform(tree.random) < record.restart_chance
+    ):
         free_subtrees(tree, state.root)
         state.root, record.understudy = record.understudy, 0
-        record.seen = record.right = 0.0
+        record.seen, record.recent_error = 0.0, 0.5
         clear_window(windows, _DRIFT_WINDOW)
         clear_window(windows, _WARNING_WINDOW)
         return DRIFT

@@ -1,5 +1,6 @@
 from workbench.learner import Model
 from workbench.plugins.learners.ensembles.forest import Delta, RandomForestLearner
+from workbench.plugins.learners.ensembles.forest_member import Alarms
 from workbench.schema import Schema
 
 
@@ -16,6 +17,5 @@ class StreamingRandomPatches(RandomForestLearner):
     """ADWIN's confidence for a drift, at which a member is replaced."""
 
     def start(self, schema: Schema, seed: int = 1) -> Model:
-        return self.forest(
-            schema, seed, (self.warning_delta, self.drift_delta), subspace=self.subspace(schema)
-        )
+        alarms = Alarms(self.warning_delta, self.drift_delta)
+        return self.forest(schema, seed, alarms, subspace=self.subspace(schema))

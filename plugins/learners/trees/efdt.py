@@ -1,3 +1,4 @@
+import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Floats
@@ -5,13 +6,14 @@ from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_helper, lean_kernel
 from workbench.learner import Model
 from workbench.plugins.learners.trees.core.growth import learn_at_leaf, split
+from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit, new_leaf, undo_split
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.split_search import best_split, hoeffding_bound
-from workbench.plugins.learners.trees.core.statistics import count_class, observe
-from workbench.plugins.learners.trees.core.voting import add_vote, examine
+from workbench.plugins.learners.trees.core.statistics import count_class, observe, read_categories
+from workbench.plugins.learners.trees.core.voting import examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
 
@@ -42,18 +44,19 @@ class AnytimeModel(TreeModel):
 
 @lean_kernel
 def _advance(tree: Tree, period: float, rows: Rows, votes: Floats, start: int) -> int:
+    keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
-    for row in range(start, len(x)):
+    for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label, weight = int(rows.y[row]) if learns else 0, rows.weight[row]
+        label, weight = np.uint16(rows.y[row] if learns else 0), rows.weight[row]
         leaf, depth = route(tree, state.root, x, row)
         if is_over_limit(tree) or (learns and not has_room(tree, label, depth + 1)):
             return row
         bayes_class = examine(tree, leaf, x, row)
         if rows.flags[row] & PREDICT:
-            add_vote(tree, leaf, bayes_class, 1.0, votes, row)
+            write_scores(tree, leaf, bayes_class, votes, row)
         if not learns:
             continue
         # The deepest node that stays a split: the leaf's parent, or a split with no branch for the row.
@@ -64,6 +67,7 @@ def _advance(tree: Tree, period: float, rows: Rows, votes: Floats, start: int) -
             node = tree.nodes[index]
             count_class(tree, index, label, weight)
             if not node.asleep:
+                read_categories(tree, index, x, row)
                 observe(tree, index, x, row, label, weight, False)
                 if node.weight - node.checked_at >= period:
                     due = index

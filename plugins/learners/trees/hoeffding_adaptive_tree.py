@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Flags, Floats, padded
@@ -15,6 +16,7 @@ from workbench.plugins.detectors.adaptive_window import (
     window_width,
 )
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
+from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
 from workbench.plugins.learners.trees.core.pools import (
@@ -26,7 +28,7 @@ from workbench.plugins.learners.trees.core.pools import (
 )
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.tables import find_cell
-from workbench.plugins.learners.trees.core.voting import add_vote, chosen_class, examine
+from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
 
@@ -68,23 +70,25 @@ class AdaptiveTreeModel(AdaptingModel):
 def _advance(
     tree: Tree, windows: Floats, delta: float, rows: Rows, votes: Floats, signals: Flags, start: int
 ) -> int:
+    keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
-    for row in range(start, len(x)):
+    for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label = int(rows.y[row]) if learns else 0
+        label = np.uint16(rows.y[row] if learns else 0)
         index, depth = route(tree, state.root, x, row)
         if is_over_limit(tree) or (learns and not has_room(tree, label, depth + 1)):
             return row
         # Upwards from the leaf, so that a swap frees only nodes that are done with this row.
-        error = _take_row(tree, windows, index, index, rows, votes, row, label)
+        error = _take_row(tree, index, True, rows, votes, row, label)
         while index:
             node = tree.nodes[index]
             parent, alternate = node.parent, node.alternate
             if alternate:
                 leaf, _ = route(tree, alternate, x, row)
-                alternate_error = _take_row(tree, windows, alternate, leaf, rows, votes, row, label)
+                has_say = _error_rate(tree, windows, alternate) < _error_rate(tree, windows, index)
+                alternate_error = _take_row(tree, leaf, has_say, rows, votes, row, label)
                 if learns:
                     _note_error(tree, windows, alternate, alternate_error, delta)
             if learns:
@@ -96,21 +100,24 @@ def _advance(
 
 
 @lean_inline_helper
-def _take_row(
-    tree: Tree, windows: Floats, top: int, leaf: int, rows: Rows, votes: Floats, row: int, label: int
-) -> float:
+def _take_row(tree: Tree, leaf: int, has_say: bool, rows: Rows, votes: Floats, row: int, label: int) -> float:
     """Vote and learn at the leaf of the main tree or of an alternate. Returns its error."""
     bayes_class = examine(tree, leaf, rows.x, row)
     error = 1.0 if chosen_class(tree, leaf, bayes_class) != label else 0.0
-    if rows.flags[row] & PREDICT:
-        seen = window_width(windows, top) if tree.nodes[top].monitored else 0.0
-        error_rate = (window_mean(windows, top) * seen + 1.0) / (seen + 2.0)
-        add_vote(tree, leaf, bayes_class, 1.0 / (error_rate * error_rate), votes, row)
+    if has_say and rows.flags[row] & PREDICT:
+        write_scores(tree, leaf, bayes_class, votes, row)
     if rows.flags[row] & LEARN:
         due = learn_at_leaf(tree, leaf, bayes_class, rows.x, row, label, rows.weight[row])
         if due:
             attempt_split(tree, due)
     return error
+
+
+@lean_inline_helper
+def _error_rate(tree: Tree, windows: Floats, index: int) -> float:
+    """Near a half while there is little to go on."""
+    seen = window_width(windows, index) if tree.nodes[index].monitored else 0.0
+    return (window_mean(windows, index) * seen + 1.0) / (seen + 2.0)
 
 
 @lean_inline_helper

@@ -1,13 +1,16 @@
+import numpy as np
+
 from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_kernel
 from workbench.learner import Model
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
+from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit, new_leaf
 from workbench.plugins.learners.trees.core.routing import route
-from workbench.plugins.learners.trees.core.voting import add_vote, examine
+from workbench.plugins.learners.trees.core.voting import examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
 
@@ -32,18 +35,19 @@ class HoeffdingModel(TreeModel):
 
 @lean_kernel
 def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
+    keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
-    for row in range(start, len(x)):
+    for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label = int(rows.y[row]) if learns else 0
+        label = np.uint16(rows.y[row] if learns else 0)
         if is_over_limit(tree) or (learns and not has_room(tree, label, 1)):
             return row
         leaf, _ = route(tree, state.root, x, row)
         bayes_class = examine(tree, leaf, x, row)
         if rows.flags[row] & PREDICT:
-            add_vote(tree, leaf, bayes_class, 1.0, votes, row)
+            write_scores(tree, leaf, bayes_class, votes, row)
         if learns:
             due = learn_at_leaf(tree, leaf, bayes_class, x, row, label, rows.weight[row])
             if due:

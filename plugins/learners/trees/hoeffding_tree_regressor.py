@@ -4,6 +4,7 @@ from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_kernel
 from workbench.learner import Model
+from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import ADAPTIVE, MAJORITY, NAIVE_BAYES, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit
@@ -62,10 +63,11 @@ class RegressionModel(TreeModel):
 
 @lean_kernel
 def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, start: int) -> int:
+    keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_root(tree, fits)
-    for row in range(start, len(x)):
+    for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         if is_over_limit(tree) or (learns and not has_room(tree, 0, 1)):
             return row

@@ -17,7 +17,7 @@ from workbench.plugins.learners.trees.core.split_search import (
     hoeffding_bound,
     weight_below,
 )
-from workbench.plugins.learners.trees.core.statistics import count_class, observe, promise, read_numbers
+from workbench.plugins.learners.trees.core.statistics import count_class, observe, promise, read_row
 
 
 @lean_inline_helper
@@ -31,7 +31,7 @@ def learn_at_leaf(
         index = open_branch(tree, index, x, row)
         if not index:
             return 0
-        read_numbers(tree, index, x, row)
+        read_row(tree, index, x, row)
         bayes_class = 0
     leaf = tree.nodes[index]
     leaf.lead += weight * (int(bayes_class == label) - int(leaf.majority == label))

@@ -9,25 +9,17 @@ from workbench.plugins.learners.trees.core.lanes import (
     larger,
     mantissa,
     multiply_add,
+    polynomial,
     power_of_two,
     rounded,
-    spread,
     where,
 )
 
 LN_2 = math.log(2.0)
-_LOG_SERIES = tuple(2.0 / power for power in range(13, 0, -2))
-_EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(10, -1, -1))
+_LOG_SERIES = tuple(2.0 / power for power in range(1, 15, 2))
+_EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(11))
 # Abramowitz and Stegun, formula 26.2.19.
-_TAIL_SERIES = (5.383e-6, 4.88906e-5, 3.80036e-5, 3.2776263e-3, 2.11410061e-2, 4.9867347e-2, 1.0)
-
-
-@lean_inline_helper
-def polynomial(coefficients: tuple[float, ...], value: Lanes) -> Lanes:
-    result = spread(coefficients[0])
-    for index in range(1, len(coefficients)):
-        result = multiply_add(result, value, coefficients[index])
-    return result
+_TAIL_SERIES = (1.0, 4.9867347e-2, 2.11410061e-2, 3.2776263e-3, 3.80036e-5, 4.88906e-5, 5.383e-6)
 
 
 @lean_inline_helper
@@ -51,7 +43,8 @@ def exp(value: Lanes) -> Lanes:
 def normal_below(deviations: Lanes) -> Lanes:
     """The standard normal distribution function, within 2e-7."""
     base = polynomial(_TAIL_SERIES, abs(deviations))
-    for _ in range(4):
-        base *= base
-    tail = 0.5 / base
+    square = base * base
+    fourth = square * square
+    eighth = fourth * fourth
+    tail = 0.5 / (eighth * eighth)
     return where(deviations > 0.0, 1.0 - tail, tail)

@@ -119,28 +119,12 @@ def smaller(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", left, right), left, right)
 
 
-def _folded(builder: Any, vector: Any, combine: Callable[..., Any]) -> Any:
-    for distance in (4, 2, 1):
-        partners = _WHOLES([lane ^ distance for lane in range(LANES)])
-        vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
-    return builder.extract_element(vector, ir.IntType(32)(0))
-
-
 @_operation(1, types.float64)
 def total(builder: Any, vector: Any) -> Any:
-    return _folded(builder, vector, ir.IRBuilder.fadd)
-
-
-@_operation(1, types.float64)
-def largest(builder: Any, vector: Any) -> Any:
-    return _folded(builder, vector, larger)
-
-
-@_operation(1, types.int64)
-def first_lane(builder: Any, mask: Any) -> Any:
-    """The first lane in which a comparison holds, or LANES."""
-    bits = builder.bitcast(mask, ir.IntType(LANES))
-    return builder.zext(builder.cttz(bits, cgutils.false_bit), ir.IntType(64))
+    for distance in (4, 2, 1):
+        partners = _WHOLES([lane ^ distance for lane in range(LANES)])
+        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+    return builder.extract_element(vector, ir.IntType(32)(0))
 
 
 def _exponent_bits(builder: Any, vector: Any) -> Any:
@@ -175,13 +159,44 @@ def spread(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
+def polynomial(typing: Any, coefficients: Any, lanes: Any) -> Any:
+    """From the constant term up. Estrin's scheme keeps the chain of dependent steps short."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        terms = _as_vectors(context, builder, coefficients, cgutils.unpack_tuple(builder, values[0]))
+        power = values[1]
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            unpaired = terms[len(terms) // 2 * 2 :]
+            terms = [multiply_add(builder, high, power, low) for low, high in pairs] + unpaired
+            power = builder.fmul(power, power)
+        return terms[0]
+
+    return _lanes(coefficients, lanes), emit
+
+
+@intrinsic
 def lane_numbers(typing: Any) -> Any:
     """0, 1, …, 7."""
     return _lanes(), lambda *_: _NUMBERS([float(lane) for lane in range(LANES)])
 
 
+def _keep_loops_rolled(builder: Any) -> None:
+    builder.function.attributes.add("optsize")
+
+
+@intrinsic
+def keep_loops_rolled(typing: Any) -> Any:
+    """Tell the compiler that this function's loops are short, so unrolling would only slow them.
+
+    Loading or storing lanes says the same.
+    """
+    return types.void(), lambda context, builder, call, values: _keep_loops_rolled(builder)
+
+
 def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: Any) -> Any:
     """Where the lanes lie, given an array and a tuple of indices."""
+    _keep_loops_rolled(builder)
     array = context.make_array(kinds[0])(context, builder, values[0])
     indices = [
         context.cast(builder, index, kind, types.intp)

@@ -16,6 +16,9 @@ LEAF, UNUSED = -1, -2
 MAJORITY, NAIVE_BAYES, ADAPTIVE = range(3)
 FAN_OUT = 8
 
+Index = Any
+"""Of a record. Kept unsigned, which spares each use the test for counting from the end."""
+
 NODE = np.dtype(
     [
         ("threshold", "f8"),
@@ -45,7 +48,8 @@ NODE = np.dtype(
 CELL = np.dtype(
     [
         ("category", "u4"),  # In a table's head, the number of categories.
-        ("links", "u4", FAN_OUT),  # A table is a digital search tree, so it holds only what was seen.
+        ("links", "u4", FAN_OUT),
+        ("others", "u4"),  # In a head, the root of the search tree of the categories beyond its links.
         ("next", "u4"),
         ("child", "u4"),
     ]
@@ -58,6 +62,8 @@ NODES, GAUSSIANS, CELLS = range(3)
 WEIGHT, MEAN, SQUARES, PRECISION, LOG_PRECISION, LOWEST, HIGHEST = range(7)
 # The rows of the scratch array.
 VALUES, SCORES = range(2)
+# The rows of `found`.
+HEAD, OWN = range(2)
 
 STATE = np.dtype(
     [
@@ -71,8 +77,8 @@ STATE = np.dtype(
         ("candidates", "i8"),  # How many of those, drawn anew each time, compete for a split.
         ("regression", "i8"),  # Whether the classes are bands of a numeric target.
         ("extra_node_bytes", "i8"),  # What a model keeps for each node outside the pools.
-        ("root", "i8"),
-        ("classes", "i8"),  # One more than the highest class learned.
+        ("root", "u4"),
+        ("classes", "i4"),  # One more than the highest class learned.
         ("bytes", "i8"),
         ("widest", "i8"),  # The most categories in any table.
         ("learners", "i8"),  # How many nodes were to learn the row for which there was no room.
@@ -87,6 +93,8 @@ class Tree(NamedTuple):
     random: Random
     is_nominal: NDArray[np.bool_]
     scratch: Floats
+    found: NDArray[np.uint32]
+    """By place in `nominal`, the head and the cell for the row just read."""
 
     nodes: NDArray[Any]
     counts: Floats

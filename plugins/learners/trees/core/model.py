@@ -5,12 +5,13 @@ from abc import abstractmethod
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.batch import LEARN, Batch, Rows
+from workbench.batch import Batch, Rows
 from workbench.detector import DRIFT
 from workbench.events import Event, EventKind
 from workbench.learner import Model
 from workbench.plugins.learners.trees.core.storage import hold_limit, new_tree, with_room
 from workbench.plugins.learners.trees.core.viewing import class_shares, feature_merits, importance, tree_view
+from workbench.plugins.learners.trees.core.voting import scores_to_votes
 from workbench.schema import Schema
 from workbench.views import ModelView
 
@@ -22,17 +23,24 @@ class TreeModel(Model):
 
     @abstractmethod
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        """Go through the rows from `start`. Returns the first that is not done."""
+        """Go through the rows from `start`. Returns the first that is not done.
+
+        A classifier writes the logarithms of its votes.
+        """
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        rows, done = batch.rows, 0
+        rows, done, has_classes = batch.rows, 0, self.schema.task == "classification"
+        if has_classes:
+            votes.fill(-np.inf)
         while (done := self.advance(rows, votes, done)) < len(batch):
             if self.tree.state["bytes"][0] <= self.tree.state["memory_limit"][0]:
-                is_class = self.schema.task == "classification" and batch.flags[done] & LEARN
-                self.make_room(int(batch.y[done]) if is_class else 0)
+                self.make_room(int(batch.y[done]) if has_classes else 0)
             hold_limit(self.tree)
         hold_limit(self.tree)
         self.tree.scratch.fill(0.0)
+        self.tree.found.fill(0)
+        if has_classes:
+            scores_to_votes(votes)
 
     def make_room(self, label: int) -> None:
         self.tree = with_room(self.tree, label)

@@ -14,6 +14,7 @@ from workbench.plugins.learners.trees.core.layout import (
     NODES,
     UNUSED,
     WEIGHT,
+    Index,
     Tree,
 )
 from workbench.randomness import below
@@ -70,7 +71,7 @@ def _give_back(tree: Tree, kind: int, index: int) -> int:
 
 
 @lean_helper
-def new_gaussian(tree: Tree) -> int:
+def new_gaussian(tree: Tree) -> Index:
     gaussians = tree.gaussians
     record = _take(tree, GAUSSIANS, int(gaussians[tree.pools[GAUSSIANS].free, WEIGHT, 0]))
     for place in range(0, gaussians.shape[2], LANES):
@@ -78,23 +79,23 @@ def new_gaussian(tree: Tree) -> int:
             store(gaussians, (record, statistic, place), spread(0.0))
         store(gaussians, (record, LOWEST, place), spread(np.inf))
         store(gaussians, (record, HIGHEST, place), spread(-np.inf))
-    return record
+    return np.uint32(record)
 
 
 @lean_helper
-def new_cell(tree: Tree) -> int:
+def new_cell(tree: Tree) -> Index:
     index = _take(tree, CELLS, tree.cells[tree.pools[CELLS].free].next)
     cell = tree.cells[index]
-    cell.category = cell.next = cell.child = 0
+    cell.category = cell.others = cell.next = cell.child = 0
     for digit in range(FAN_OUT):
         cell.links[digit] = 0
     for label in range(0, tree.cell_counts.shape[1], LANES):
         store(tree.cell_counts, (index, label), spread(0.0))
-    return index
+    return np.uint32(index)
 
 
 @lean_helper
-def new_leaf(tree: Tree, parent: int) -> int:
+def new_leaf(tree: Tree, parent: int) -> Index:
     """An empty leaf. With a parent it becomes that node's first child; with 0, a root."""
     index = _take(tree, NODES, tree.nodes[tree.pools[NODES].free].sibling)
     node, above = tree.nodes[index], tree.nodes[parent]
@@ -112,7 +113,7 @@ def new_leaf(tree: Tree, parent: int) -> int:
             tree.nominal[index, place] = tree.nominal[parent, place]
     else:
         draw_features(tree, index)
-    return index
+    return np.uint32(index)
 
 
 @lean_helper

@@ -30,6 +30,7 @@ from workbench.plugins.learners.trees.core.layout import (
     ADAPTIVE,
     LEAF,
     MAJORITY,
+    OWN,
     SCORES,
     VALUES,
     Tree,
@@ -37,8 +38,7 @@ from workbench.plugins.learners.trees.core.layout import (
 from workbench.plugins.learners.trees.core.pools import forget_statistics, may_add_nodes, new_leaf
 from workbench.plugins.learners.trees.core.routing import open_branch
 from workbench.plugins.learners.trees.core.split_search import best_split
-from workbench.plugins.learners.trees.core.statistics import count_class, observe, read_numbers
-from workbench.plugins.learners.trees.core.tables import find_cell
+from workbench.plugins.learners.trees.core.statistics import count_class, observe, read_row
 
 BANDS = 6
 _BAND_WIDTH = 0.7
@@ -116,21 +116,15 @@ def _deviations(tree: Tree, fits: Fits, index: int, place: int) -> Lanes:
 
 
 @lean_inline_helper
-def _cell_of(tree: Tree, index: int, place: int, x: Floats, row: int) -> int:
-    value = x[row, tree.nominal[index, place]]
-    return 0 if np.isnan(value) else find_cell(tree, tree.tables[index, place], int(value))
-
-
-@lean_inline_helper
 def linear_estimate(tree: Tree, fits: Fits, index: int, x: Floats, row: int) -> float:
     """Read a row at a node, and apply the node's linear model."""
-    read_numbers(tree, index, x, row)
+    read_row(tree, index, x, row)
     node, terms = tree.nodes[index], spread(0.0)
     for place in range(0, node.numeric, LANES):
         terms += load(fits.lines, (index, _SLOPE, place)) * _deviations(tree, fits, index, place)
     estimate = fits.targets[index].intercept + total(terms)
     for place in range(node.nominal):
-        estimate += tree.cell_counts[_cell_of(tree, index, place, x, row), _OFFSET]
+        estimate += tree.cell_counts[tree.found[OWN, place], _OFFSET]
     return estimate
 
 
@@ -159,6 +153,7 @@ def learn_target(
         if not index:
             return
         _inherit(tree, fits, index)
+        read_row(tree, index, x, row)
     leaf, fit = tree.nodes[index], fits.targets[index]
     deviation = target - fit.mean
     leaf.lead = _MEMORY * leaf.lead + weight * (
@@ -175,13 +170,13 @@ def learn_target(
     count_class(tree, index, band, weight)
     if not leaf.asleep:
         observe(tree, index, x, row, band, weight, False)
-    _fit_line(tree, fits, index, x, row, target - estimate, weight)
+    _fit_line(tree, fits, index, target - estimate, weight)
     if not leaf.asleep and leaf.weight - leaf.checked_at >= tree.state[0].grace_period:
         _attempt_split(tree, fits, index)
 
 
 @lean_inline_helper
-def _fit_line(tree: Tree, fits: Fits, index: int, x: Floats, row: int, error: float, weight: float) -> None:
+def _fit_line(tree: Tree, fits: Fits, index: int, error: float, weight: float) -> None:
     node, fit, lines = tree.nodes[index], fits.targets[index], fits.lines
     energy = spread(0.0)
     for place in range(0, node.numeric, LANES):
@@ -207,7 +202,7 @@ def _fit_line(tree: Tree, fits: Fits, index: int, x: Floats, row: int, error: fl
     # The intercept is the estimate at the centre, so it moves with the centre.
     fit.intercept += (step if fit.weight > weight else error) + total(shift)
     for place in range(node.nominal):
-        cell = _cell_of(tree, index, place, x, row)
+        cell = tree.found[OWN, place]
         if cell:
             tree.cell_counts[cell, _OFFSET] += step
 

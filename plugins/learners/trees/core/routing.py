@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.trees.core.layout import LEAF, Tree
+from workbench.plugins.learners.trees.core.layout import LEAF, Index, Tree
 from workbench.plugins.learners.trees.core.pools import may_add_nodes, new_leaf
 from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
 
@@ -35,10 +35,10 @@ def route(tree: Tree, index: int, x: Floats, row: int) -> tuple[int, int]:
 
 
 @lean_helper
-def open_branch(tree: Tree, index: int, x: Floats, row: int) -> int:
+def open_branch(tree: Tree, index: int, x: Floats, row: int) -> Index:
     """A new leaf for a category that a split has not met; 0 if memory is full."""
     if not may_add_nodes(tree, 1):
-        return 0
+        return np.uint32(0)
     table, category = tree.nodes[index].table, int(x[row, tree.nodes[index].feature])
     cell = find_cell(tree, table, category) or add_cell(tree, table, category)
     leaf = new_leaf(tree, index)

@@ -17,10 +17,12 @@ from workbench.plugins.learners.trees.core.lanes import (
     where,
 )
 from workbench.plugins.learners.trees.core.layout import (
+    HEAD,
     HIGHEST,
     LOG_PRECISION,
     LOWEST,
     MEAN,
+    OWN,
     PRECISION,
     SQUARES,
     VALUES,
@@ -38,7 +40,24 @@ _LOG_TWO_PI = float(np.log(2.0 * np.pi))
 
 
 @lean_inline_helper
-def read_numbers(tree: Tree, index: int, x: Floats, row: int) -> None:
+def read_row(tree: Tree, index: int, x: Floats, row: int) -> None:
+    """Votes and updates work on what this leaves in the tree's scratch arrays."""
+    _read_numbers(tree, index, x, row)
+    read_categories(tree, index, x, row)
+
+
+@lean_inline_helper
+def read_categories(tree: Tree, index: int, x: Floats, row: int) -> None:
+    """Find each category's cell in a node's tables. A missing value has neither head nor cell."""
+    for place in range(tree.nodes[index].nominal):
+        value = x[row, tree.nominal[index, place]]
+        head = tree.tables[index, place] * np.uint32(value == value)
+        tree.found[HEAD, place] = head
+        tree.found[OWN, place] = find_cell(tree, head, int(value if value > 0.0 else 0.0))
+
+
+@lean_inline_helper
+def _read_numbers(tree: Tree, index: int, x: Floats, row: int) -> None:
     """Copy the numbers that a node watches into the scratch array, with NaN in the spare lanes."""
     columns, count = tree.numeric, tree.nodes[index].numeric
     for block in range((count + LANES - 1) // LANES):
@@ -78,21 +97,21 @@ def promise(tree: Tree, index: int) -> float:
 
 @lean_inline_helper
 def observe(tree: Tree, index: int, x: Floats, row: int, label: int, weight: float, will_vote: bool) -> None:
-    """Add a row to a node's feature statistics. Its numbers must have been read."""
+    """Add a row to a node's feature statistics. It must have been read there."""
     node = tree.nodes[index]
     node.observed += weight
-    if node.numeric:
-        observe_numbers(tree, index, label, weight, will_vote)
+    _observe_numbers(tree, index, label, weight, will_vote)
     for place in range(node.nominal):
-        value = x[row, tree.nominal[index, place]]
-        if np.isnan(value):
-            continue
-        if not tree.tables[index, place]:
-            tree.tables[index, place] = new_cell(tree)
-        head = tree.tables[index, place]
-        cell = find_cell(tree, head, int(value)) or add_cell(tree, head, int(value))
-        _add_to_class(tree.cell_counts, head, label, weight)
-        _add_to_class(tree.cell_counts, cell, label, weight)
+        if not tree.found[OWN, place]:
+            value = x[row, tree.nominal[index, place]]
+            if np.isnan(value):
+                continue
+            if not tree.tables[index, place]:
+                tree.tables[index, place] = new_cell(tree)
+            tree.found[HEAD, place] = tree.tables[index, place]
+            tree.found[OWN, place] = add_cell(tree, tree.tables[index, place], int(value))
+        _add_to_class(tree.cell_counts, tree.found[HEAD, place], label, weight)
+        _add_to_class(tree.cell_counts, tree.found[OWN, place], label, weight)
 
 
 @lean_inline_helper
@@ -104,7 +123,7 @@ def _add_to_class(counts: Floats, index: int, label: int, weight: float) -> None
 
 
 @lean_inline_helper
-def observe_numbers(tree: Tree, index: int, label: int, weight: float, will_vote: bool) -> None:
+def _observe_numbers(tree: Tree, index: int, label: int, weight: float, will_vote: bool) -> None:
     """Welford's update, with weights, and if asked the terms that a vote needs."""
     if not tree.records[index, label]:
         tree.records[index, label] = new_gaussian(tree)

@@ -1,11 +1,13 @@
 """The Python side of a tree's memory: making its arrays, enlarging them, and holding its limit."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from workbench.arrays import Ints, padded
+from workbench.arrays import Ints
 from workbench.compiled import lean_kernel
 from workbench.plugins.learners.trees.core.lanes import LANES, whole_lanes
 from workbench.plugins.learners.trees.core.layout import (
@@ -27,6 +29,7 @@ _ARRAYS_BY_POOL = (
     ("cells", "cell_counts"),
 )
 _FILL_AFTER_TRIMMING = 0.9
+_CACHE_LINE = 64
 
 
 def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
@@ -43,14 +46,15 @@ def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
         pools=np.zeros(len(_ARRAYS_BY_POOL), POOL),
         random=new_random(seed, "features"),
         is_nominal=schema.is_nominal.copy(),
-        scratch=np.zeros((2, numeric_width)),
+        scratch=_aligned((2, numeric_width)),
+        found=np.zeros((2, nominal_width), np.uint32),
         nodes=np.zeros(32, NODE),
-        counts=np.zeros((32, LANES)),
+        counts=_aligned((32, LANES)),
         numeric=np.zeros((32, numeric_width), np.uint32),
         nominal=np.zeros((32, nominal_width), np.uint32),
         tables=np.zeros((32, nominal_width), np.uint32),
         records=np.zeros((32, LANES), np.uint32),
-        gaussians=np.zeros((8, HIGHEST + 1, numeric_width)),
+        gaussians=_aligned((8, HIGHEST + 1, numeric_width)),
         cells=np.zeros(1, CELL),
         cell_counts=np.zeros((1, LANES)),
     )
@@ -63,7 +67,7 @@ def with_room(tree: Tree, label: int) -> Tree:
     if label >= tree.counts.shape[1]:
         width = whole_lanes(label + 1)
         by_class = ("counts", "records", "cell_counts", "scratch")
-        tree = tree._replace(**{name: padded(getattr(tree, name), width, axis=1) for name in by_class})
+        tree = tree._replace(**{name: _enlarged(getattr(tree, name), width, axis=1) for name in by_class})
         count_bytes(tree)
     learners, widest = int(tree.state["learners"][0]), int(tree.state["widest"][0])
     margins = (learners * (widest + 4), 2 * learners, 3 * learners * tree.tables.shape[1])
@@ -74,8 +78,23 @@ def with_room(tree: Tree, label: int) -> Tree:
         if used + margin >= len(getattr(tree, names[0])):
             most = int(tree.state["memory_limit"][0]) // bytes_each
             length = max(used, min(2 * used, most)) + 2 * margin + 1
-            enlarged |= {name: padded(getattr(tree, name), length) for name in names}
+            enlarged |= {name: _enlarged(getattr(tree, name), length, axis=0) for name in names}
     return tree._replace(**enlarged)
+
+
+def _aligned(shape: Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no lanes straddle two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % _CACHE_LINE)
+
+
+def _enlarged(array: NDArray[Any], size: int, axis: int) -> NDArray[Any]:
+    shape = list(array.shape)
+    shape[axis] = max(size, shape[axis])
+    larger = _aligned(shape, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
 
 
 def count_bytes(tree: Tree) -> None:

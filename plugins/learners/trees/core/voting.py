@@ -3,15 +3,14 @@
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.compiled import lean_inline_helper
+from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.plugins.learners.trees.core.lane_math import exp, log
 from workbench.plugins.learners.trees.core.lanes import (
     LANES,
     Lanes,
-    first_lane,
-    lane_numbers,
-    largest,
+    in_lane,
     load,
+    multiply_add,
     smaller,
     spread,
     store,
@@ -20,22 +19,23 @@ from workbench.plugins.learners.trees.core.lanes import (
 )
 from workbench.plugins.learners.trees.core.layout import (
     ADAPTIVE,
+    HEAD,
     LOG_PRECISION,
     MAJORITY,
     MEAN,
+    OWN,
     PRECISION,
     SCORES,
     VALUES,
     Tree,
 )
-from workbench.plugins.learners.trees.core.statistics import read_numbers
-from workbench.plugins.learners.trees.core.tables import find_cell
+from workbench.plugins.learners.trees.core.statistics import read_row
 
 SMOOTHING = 0.1
 """Added to the count of each category that a node has seen. A whole row would drown a new class."""
 _FARTHEST = 1500.0
 """Squared deviations count up to this, so a value that fits no class leaves the rest to decide."""
-_FACTORS_PER_LOG = 12
+_FACTORS_PER_LOG = 16
 """So many counts can be multiplied without overflow."""
 
 
@@ -43,23 +43,21 @@ _FACTORS_PER_LOG = 12
 def examine(tree: Tree, index: int, x: Floats, row: int) -> int:
     """Read a row at a node and score the classes. Returns the class that naive Bayes would pick."""
     node, classes = tree.nodes[index], tree.state[0].classes
-    read_numbers(tree, index, x, row)
+    read_row(tree, index, x, row)
     if not node.observed or tree.state[0].leaves == MAJORITY:
         return node.majority
-    best, best_score = 0, -np.inf
     for first in range(0, classes, LANES):
-        counts = load(tree.counts, (index, first))
-        scores = _log_joint_of_categories(tree, index, x, row, first, counts)
-        if node.numeric:
-            for label in range(first, min(classes, first + LANES)):
-                record = tree.records[index, label]
-                density = _log_density(tree, record, node.numeric) if record else -np.inf
-                scores += where(lane_numbers() == label - first, density, 0.0)
-        scores = where(counts > 0.0, scores, -np.inf)
-        store(tree.scratch, (SCORES, first), scores)
-        score = largest(scores)
-        if score > best_score:
-            best, best_score = first + first_lane(scores == score), score
+        prior = load(tree.counts, (index, first))
+        store(tree.scratch, (SCORES, first), _log_joint_of_categories(tree, index, first, prior))
+    best, best_score = 0, -np.inf
+    for label in range(classes):
+        # A class that the node knows only from its parent has no record, and nothing to say for it.
+        record = tree.records[index, label]
+        score = tree.scratch[SCORES, label] if record else -np.inf
+        if record and node.numeric:
+            score += _log_density(tree, record, node.numeric)
+        tree.scratch[SCORES, label] = score
+        best, best_score = label if score > best_score else best, max(best_score, score)
     return best
 
 
@@ -75,22 +73,23 @@ def _log_density(tree: Tree, record: int, features: int) -> float:
 
 
 @lean_inline_helper
-def _log_joint_of_categories(tree: Tree, index: int, x: Floats, row: int, first: int, prior: Lanes) -> Lanes:
+def _log_joint_of_categories(tree: Tree, index: int, first: int, prior: Lanes) -> Lanes:
     """The prior times each category's chance, for eight classes."""
     features = tree.nodes[index].nominal
     if not features:
         return log(prior)
-    scores, chances = spread(0.0), prior
-    for start in range(0, features, _FACTORS_PER_LOG):
-        totals = spread(1.0)
-        for place in range(start, min(features, start + _FACTORS_PER_LOG)):
-            value, head = x[row, tree.nominal[index, place]], tree.tables[index, place]
-            if head and not np.isnan(value):
-                chances *= load(tree.cell_counts, (find_cell(tree, head, int(value)), first)) + SMOOTHING
-                totals *= load(tree.cell_counts, (head, first)) + SMOOTHING * tree.cells[head].category
-        scores += log(chances / totals)
-        chances = spread(1.0)
-    return scores
+    scores, chances, totals = spread(0.0), prior, spread(1.0)
+    for place in range(features):
+        head = tree.found[HEAD, place]
+        # The empty cell 0 gives every class the same factor, so a missing value needs no test.
+        chances *= load(tree.cell_counts, (tree.found[OWN, place], first)) + SMOOTHING
+        totals *= multiply_add(
+            spread(max(tree.cells[head].category, 1)), SMOOTHING, load(tree.cell_counts, (head, first))
+        )
+        if place % _FACTORS_PER_LOG == _FACTORS_PER_LOG - 1:
+            scores += log(chances / totals)
+            chances = totals = spread(1.0)
+    return scores + log(chances / totals)
 
 
 @lean_inline_helper
@@ -105,18 +104,29 @@ def chosen_class(tree: Tree, index: int, bayes_class: int) -> int:
 
 
 @lean_inline_helper
-def add_vote(tree: Tree, index: int, bayes_class: int, say: float, votes: Floats, row: int) -> None:
-    """Add the class probabilities of the node just examined, times `say`, to a row of votes."""
-    classes, scratch = tree.state[0].classes, tree.scratch
-    uses_bayes, best_score = _trusts_bayes(tree, index), scratch[SCORES, bayes_class]
-    summed = spread(0.0)
-    for first in range(0, classes, LANES):
-        if uses_bayes:
-            shares = exp(load(scratch, (SCORES, first)) - best_score)
-        else:
-            shares = load(tree.counts, (index, first))
-        store(scratch, (SCORES, first), shares)
-        summed += shares
-    scale = say / max(total(summed), 1e-300)
+def write_scores(tree: Tree, index: int, bayes_class: int, scores: Floats, row: int) -> None:
+    """The log odds of each class against the likeliest, at the node just examined."""
+    classes, best = tree.state[0].classes, bayes_class
+    if not _trusts_bayes(tree, index):
+        best = tree.nodes[index].majority
+        if not tree.nodes[index].weight:
+            return
+        for first in range(0, classes, LANES):
+            store(tree.scratch, (SCORES, first), log(load(tree.counts, (index, first))))
+    best_score = tree.scratch[SCORES, best]
     for label in range(classes):
-        votes[row, label] += scale * scratch[SCORES, label]
+        scores[row, label] = tree.scratch[SCORES, label] - best_score
+
+
+def scores_to_votes(scores: Floats) -> None:
+    """In place. One pass over a whole batch is several times faster than a little of it in each row."""
+    _exponentiate(scores.reshape(-1))
+
+
+@lean_kernel
+def _exponentiate(numbers: Floats) -> None:
+    whole = len(numbers) & -LANES
+    for first in range(0, whole, LANES):
+        store(numbers, (first,), exp(load(numbers, (first,))))
+    for place in range(whole, len(numbers)):
+        numbers[place] = in_lane(exp(spread(numbers[place])), 0)
