@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
-from workbench.widgets.controls import column, label
-from workbench.widgets.forms.picker import SUMMARY, EntryDelegate
+from workbench.widgets.controls import column, frame, label, row
 from workbench.widgets.theme import ASSETS
 
-_WIDTH = 660
+_CARD_WIDTH = 390
 
 
 class Example(NamedTuple):
@@ -41,28 +40,33 @@ class Gallery(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Examples")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setProperty("look", "surface")
-        self.list = QListWidget()
-        self.list.setAccessibleName("Examples")
-        self.list.setItemDelegate(EntryDelegate(self.list, _WIDTH - 60))
-        self.list.setMouseTracking(True)
-        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        for example in examples():
-            QListWidgetItem(example.title, self.list).setData(SUMMARY, example.notes)
-        self.list.itemClicked.connect(self._choose)
-        self.list.itemActivated.connect(self._choose)
-        heading = column(
-            label("Examples", "title"),
-            label("Click one to open it. Undo brings back your own experiment.", "muted"),
-            margins=(9, 0, 0, 0),
+        columns = max(1, min(3, (parent.width() - 80) // _CARD_WIDTH))
+        grid = QGridLayout()
+        grid.setSpacing(10)
+        for index, example in enumerate(examples()):
+            grid.addWidget(self._card(example), *divmod(index, columns))
+        hint = label("Click one, and then Run. Undo brings back your own experiment.", "muted")
+        page = frame(
+            column(
+                row(label("Examples", "title"), None, hint), grid, None, margins=(16, 14, 16, 16), spacing=12
+            )
         )
-        self.setLayout(column(heading, self.list, margins=(12, 14, 8, 10), spacing=10))
-        self.setFixedWidth(_WIDTH)
-        self.resize(_WIDTH, min(720, parent.height() - 70))
+        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(page)
+        self.setLayout(column(scroller))
+        width = columns * _CARD_WIDTH + 32
+        self.resize(width, min(page.heightForWidth(width) + 2, parent.height() - 40))
 
-    def _choose(self, entry: QListWidgetItem) -> None:
-        if self.isVisible():
-            self.accept()
-            self.chosen.emit(examples()[self.list.row(entry)].path)
+    def _card(self, example: Example) -> QPushButton:
+        card = QPushButton(accessibleName=example.title, accessibleDescription=example.notes)
+        card.setProperty("look", "example")
+        card.setCursor(Qt.CursorShape.PointingHandCursor)
+        card.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        texts = label(example.title, "heading"), label(example.notes, "muted", wrap=True)
+        card.setLayout(column(*texts, None, margins=(13, 11, 13, 11)))
+        card.clicked.connect(lambda: self._choose(example))
+        return card
+
+    def _choose(self, example: Example) -> None:
+        self.accept()
+        self.chosen.emit(example.path)

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from workbench.experiment import Experiment
-from workbench.widgets.controls import column, frame, restyle, rule
+from workbench.widgets.controls import button, column, frame, restyle, rule
 from workbench.widgets.examples import is_example_text
 from workbench.widgets.forms.collections import LearnerList
 from workbench.widgets.forms.form import Form
 from workbench.widgets.forms.nested import PluginEditor
 
-_FIELDS = ("stream", "learners", "evaluator", "instances", "seed", "title", "notes")
+_MAIN_FIELDS = ("stream", "learners", "evaluator", "instances", "seed")
+_FOLDED_FIELDS = tuple(name for name in Experiment.model_fields if name not in _MAIN_FIELDS)
 _MOST_UNDONE = 200
 _SETTLING_MILLISECONDS = 250
 
@@ -32,7 +33,7 @@ class ExperimentPanel(QScrollArea):
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
-        self.form = Form(Experiment, _FIELDS)
+        self.form = Form(Experiment, _MAIN_FIELDS + _FOLDED_FIELDS)
         self.learners = cast(LearnerList, self.form.editors["learners"])
         self.valid: Experiment | None = None
         """The experiment as of the last `changed`."""
@@ -41,6 +42,7 @@ class ExperimentPanel(QScrollArea):
         self._typing_in: QWidget | None = None
         self._settling = QTimer(self, singleShot=True, interval=_SETTLING_MILLISECONDS)
         self._settling.timeout.connect(self._validate)
+        self._folded = True
         self._make_sections()
         self.setWidget(frame(column(self.form, None, margins=(12, 10, 10, 10))))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -99,8 +101,20 @@ class ExperimentPanel(QScrollArea):
             if isinstance(editor := editors[name], PluginEditor):
                 editor.keep_open()
                 editor.picker.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24)
+        editors["seed"].body.addWidget(button("Title, notes and checkpoints", self._toggle_fold, look="link"))
         for name in ("learners", "evaluator", "instances"):
             editors[name].body.insertLayout(0, column(rule(), margins=(0, 4, 0, 3)))
+
+    def _toggle_fold(self) -> None:
+        self._folded = not self._folded
+        self._fold()
+
+    def _fold(self) -> None:
+        # A run writes to its checkpoint, so one that is set is never out of sight.
+        for name in _FOLDED_FIELDS:
+            editor = self.form.editors[name]
+            matters = editor in self.form.marked or (name == "checkpoint" and name in self.draft.data)
+            editor.setVisible(not self._folded or matters)
 
     def _note_edit(self) -> None:
         draft, context = self.draft._replace(data=self.form.value()), self.form.context
@@ -133,6 +147,7 @@ class ExperimentPanel(QScrollArea):
     def _validate(self) -> None:
         self._settling.stop()
         self.valid = self.form.validated()
+        self._fold()
         if self.valid:
             self.learners.show_names(self.valid.names(readable=True))
             self.form.context.instances = self.valid.instances

@@ -38,7 +38,9 @@ class ExperimentView(QSplitter):
         self.lower = Pages("Tables", {"Scores": self.scores, "Drift": self.drift, "Runs": self.history})
         self.dock = frame(column(), "surface")
         self.inspector: QWidget | None = None
-        self._errors_shown = ""
+        self.fits_tables = True
+        """Whether the tables' height follows the number of learners; not once the user has set it."""
+        self._errors_shown, self._fitted_rows = "", 0
         self._lay_out()
         self._connect()
 
@@ -91,6 +93,7 @@ class ExperimentView(QSplitter):
         self.messages = column(self.notice, margins=(10, 0, 10, 0))
         middle = frame(column(self.intro, self.messages, self.upper, spacing=2), "surface")
         middle.layout().setStretch(2, 1)  # type: ignore[union-attr]
+        middle.setMinimumWidth(460)
         self._beside_inspector = _split(QSplitter(), middle, self.dock, sizes=(660, 380), growing=0)
         self._above_tables = QSplitter(Qt.Orientation.Vertical)
         _split(self._above_tables, self._beside_inspector, self.lower, sizes=(490, 162), growing=0)
@@ -112,6 +115,8 @@ class ExperimentView(QSplitter):
         runner.failed.connect(self.alert)
         runner.alarmed.connect(self._point_at_alarm)
         display.changed.connect(self._show_errors)
+        display.changed.connect(self._fit_tables)
+        self._above_tables.splitterMoved.connect(self._leave_tables)
         display.selection_changed.connect(self._highlight)
         self.panel.learners.selected.connect(display.select)
         self.panel.changed.connect(self._show_intro)
@@ -123,6 +128,17 @@ class ExperimentView(QSplitter):
         self.notice.say("")
         self.display.replace(None)
         self.upper.show_page(self.plot)
+
+    def _fit_tables(self) -> None:
+        rows = max(3, len(self.display.learners()) + 1)
+        if self.fits_tables and self.display.result and rows != self._fitted_rows and self.lower.isVisible():
+            self._fitted_rows, whole = rows, self._above_tables.height()
+            bars = self.lower.tabs.height() + 2 * self.fontMetrics().height() + 20
+            wanted = min(bars + rows * self.scores.verticalHeader().defaultSectionSize(), whole * 2 // 5)
+            self._above_tables.setSizes([whole - wanted, wanted])
+
+    def _leave_tables(self) -> None:
+        self.fits_tables = False
 
     def _make_room(self) -> None:
         self.lower.setVisible(self.upper.stack.currentWidget() is self.plot)

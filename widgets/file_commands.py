@@ -98,7 +98,8 @@ class FileCommands(QObject):
 
     def _open_data(self, path: Path) -> None:
         kept = {name: value for name, value in self.panel.draft.data.items() if not is_example_text(value)}
-        self.view.open_draft(Draft(kept | {"stream": {"use": "File", "path": str(path)}, "instances": None}))
+        fresh = {"stream": {"use": "File", "path": str(path)}, "instances": None, "checkpoint": None}
+        self.view.open_draft(Draft(kept | fresh))
         self.view.data.suit_learners()
         self.view.upper.show_page(self.view.data)
 

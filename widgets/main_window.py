@@ -108,6 +108,7 @@ class MainWindow(QMainWindow):
         self.autosave.close()
         layout = settings()
         layout.setValue("geometry", self.saveGeometry())
+        layout.setValue("fits_tables", self.view.fits_tables)
         layout.setValue("inspecting", self.menus.inspect.isChecked())
         for name, splitter in self.view.splitters().items():
             layout.setValue(f"splitters/{name}", splitter.saveState())
@@ -136,6 +137,7 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
         self.setAcceptDrops(True)
+        self.setMinimumWidth(900)
 
     def _restore(self) -> None:
         layout = settings()
@@ -143,6 +145,7 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(_bytes(layout.value("geometry")))
         for name, splitter in self.view.splitters().items():
             splitter.restoreState(_bytes(layout.value(f"splitters/{name}")))
+        self.view.fits_tables = bool(layout.value("fits_tables", True, bool))
         saved, problem = self.autosave.read(), ""
         try:
             if saved:

@@ -63,18 +63,18 @@ class Runner(QObject):
         return self.state != "idle"
 
     def warm_up(self, experiment: Experiment) -> None:
-        """Start compiling now, while the user is still looking around."""
+        """Start compiling the learners now, while the user is still looking around."""
         from workbench.preparation import Preparation
 
         if not self._worker and not self._warming:
-            preparation = Preparation(experiment)
+            preparation = Preparation(_rehearsal(experiment))
             self._warming = preparation, in_thread(partial(_warm_up, preparation))
 
     def start(self, experiment: Experiment, first_step: int | Literal["stride"] | None = None) -> None:
         from workbench.widgets.worker import Worker
 
         self.release()
-        if self._warming and self._warming[0].experiment != experiment:
+        if self._warming and not _kinds(self._warming[0].experiment) <= _kinds(experiment):
             self._warming[0].cancel()
         self._worker = Worker(experiment, self.pace, self.listeners, self._warming and self._warming[1])
         self._worker.pauses_at_alarm = self.pauses_at_alarm
@@ -184,10 +184,25 @@ class Runner(QObject):
             self.state_changed.emit()
 
 
+def _kinds(experiment: Experiment) -> set[type]:
+    return {type(part) for part in experiment.parts() if part.kind in ("learners", "detectors")}
+
+
+def _rehearsal(experiment: Experiment) -> Experiment:
+    """A short run of the same code that touches no file or server, since nobody has asked for it."""
+    parts = (experiment.stream, *experiment.stream.parts())
+    is_made_up = all(part.group in ("Generators", "Drift") for part in parts)
+    return experiment.but(stream=experiment.stream if is_made_up else "SEA", instances=500, checkpoint=None)
+
+
 def _warm_up(preparation: Preparation) -> None:
-    """Fill the cache, and then load from it what every run needs, which takes most of a second."""
-    from workbench.engine import run
+    """Fill the cache, and load from it, which would otherwise delay the first curve by a second."""
+    from workbench.engine import Run
 
     preparation.run()
+    rehearsal = preparation.experiment
     if not preparation.needed:
-        run(Experiment.from_data({"stream": "SEA", "learners": ["NoChange"], "instances": 10}))
+        is_compiled = all(part.compiled for part in rehearsal.parts())
+        with Run(rehearsal if is_compiled else rehearsal.but(learners=["NoChange"])) as run:
+            while run.advance():
+                pass

@@ -103,9 +103,5 @@ def _row(index: int | None, learner: LearnerResult, scores: tuple[Cell, ...]) ->
     if learner.error:
         return [name, Cell(f"Failed: {learner.error}", colour=theme().danger, spans=True)]
     alarms = sum(event.kind in ("drift", "member_drift") for event in learner.events)
-    costs = (
-        count_text(alarms) if learner.events else NOTHING,
-        short_count(learner.throughput),
-        size_text(learner.size),
-    )
-    return [name, *scores, *map(Cell, costs)]
+    costs = short_count(learner.throughput), size_text(learner.size)
+    return [name, *scores, *map(Cell, (count_text(alarms) if learner.events else NOTHING, *costs))]

@@ -43,7 +43,11 @@ def summary_text(survey: Survey, under_way: bool) -> str:
     if survey.target:
         parts.append(f"{survey.task} of “{survey.target}”")
     if survey.classes:
-        parts.append(f"classes {_shares(survey.classes, 4)}")
+        parts.append(
+            f"classes {_shares(survey.classes, 4)}"
+            if len(survey.classes) < 5
+            else f"{len(survey.classes):,} classes"
+        )
     return "  ·  ".join(parts)
 
 
@@ -87,7 +91,7 @@ def _column_row(column: ColumnSurvey, editable: bool) -> list[Cell]:
 
 
 def _choice(text: str, editable: bool) -> Cell:
-    return Cell(f"{text} ▾", "Click to change it.", colour=theme().accent_hover) if editable else Cell(text)
+    return Cell(f"{text} ▾", "Click to change it.", colour=theme().link) if editable else Cell(text)
 
 
 def _shares(counts: dict[str, int], most: int) -> str:

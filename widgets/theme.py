@@ -31,6 +31,7 @@ class Theme:
     faint: str
     accent: str
     accent_hover: str
+    link: str
     selection: str
     danger: str
     danger_fill: str
@@ -48,6 +49,7 @@ LIGHT = Theme(
     faint="#9aa1b0",
     accent="#2463d6",
     accent_hover="#1c52b5",
+    link="#2463d6",
     selection="#e2ecfd",
     danger="#c22f2f",
     danger_fill="#fdecec",
@@ -64,6 +66,7 @@ DARK = Theme(
     faint="#6b7384",
     accent="#3d7bea",
     accent_hover="#5a90f0",
+    link="#79a8ff",
     selection="#213250",
     danger="#ff8585",
     danger_fill="#3d2326",

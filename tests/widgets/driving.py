@@ -44,7 +44,11 @@ class Driver:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        try:
+            self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        except self.qtbot.TimeoutError as error:
+            error.add_note(f"The window says: {self.window.status.text.text()}. {self.view.notice.text()}")
+            raise
 
     def find(self, name, inside=None):
         """The first visible control with this accessible name or text."""

@@ -176,7 +176,7 @@ def test_the_gallery_opens_an_example_and_undo_brings_mine_back(app):
     app.load(seed=9)
     mine = app.panel.valid
     app.click("Examples")
-    app.click_cell(app.window.findChild(Gallery).list, 1, 0)
+    app.click(examples()[1].title, app.window.findChild(Gallery))
     assert app.view.notes.text() == examples()[1].notes and app.panel.draft.path is None
     app.command("Undo")
     assert app.panel.valid == mine

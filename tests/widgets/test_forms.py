@@ -30,8 +30,10 @@ def other_values(kind, default):
             return [not default]
         case "choice":
             return list(kind.choices)
-        case "text" | "column" | "path" | "scalar":
-            return ['a, "b" <i>', ";", "latin-1"]
+        case "path":
+            return ["my data/a, b.csv"]
+        case "text" | "column" | "scalar":
+            return ['a, "b" <i>', ";", "\t", "two\nlines", "latin-1"]
         case "plugin":
             return [default_data(each) for each in PLUGINS if issubclass(each, kind.base)][:3]
         case "list":
@@ -104,6 +106,8 @@ def test_each_control_delivers_its_value(qtbot):
         ("25,000, 50,000", ValueType("list", item=WHOLE), [25_000, 50_000]),
         ("64,32 8", ValueType("list", item=WHOLE), [64, 32, 8]),
         ('a b, "c, d"', ValueType("list", item=ValueType("column")), ["a b", "c, d"]),
+        ('"", n/a , " x", ', ValueType("list", item=ValueType("text")), ["", "n/a", " x"]),
+        *((text, ValueType("text"), value) for text, value in ((" ", " "), (r"\t", "\t"))),
         ('"12"', ValueType("scalar"), "12"),
     ],
 )
@@ -119,7 +123,7 @@ def test_a_bad_value_is_marked_at_its_field_and_stops_the_run(app):
     assert marked.box is box and box.property("invalid") and box.hasFocus()
     assert marked.problem.isVisible() and "1" in marked.problem.text() and not app.runner.active
     app.type("Noise", "0.2")
-    assert app.panel.experiment().stream.concepts[0].noise == 0.2
+    assert app.panel.experiment().stream.concepts[1].noise == 0.2
     assert not box.property("invalid") and not marked.problem.isVisible() and not app.view.notice.text()
 
 
@@ -213,10 +217,10 @@ def test_tab_follows_the_layout_and_every_stop_has_a_name(app):
     app.click("Settings", app.panel.learners.items[1])
     app.find("Function").setFocus()
     names = []
-    for _ in range(3):
+    for _ in range(4):
         QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         names.append(QApplication.focusWidget().accessibleName())
-    assert names == ["Noise", "Drift width", "Add to learners"]
+    assert names == ["Noise", "Starts after", "Drift width", "Add to learners"]
     stops = list(in_reading_order(app.window.centralWidget()))
     assert len(stops) > 35
     assert all(stop.accessibleName() or (isinstance(stop, QAbstractButton) and stop.text()) for stop in stops)

@@ -51,8 +51,9 @@ def test_negative_kappa_is_in_view(app):
     app.load(FLIP, instances=4500)
     app.run()
     choose_metric(app, "Kappa")
-    lowest = np.nanmin(app.chart.curves.lines[0].getData()[1])
-    assert app.chart.view_ranges()[1][0] < lowest < -0.1
+    x, y = app.chart.curves.lines[0].getData()
+    lowest = y[x > 3000].min()
+    assert app.chart.view_ranges()[1][0] < lowest < -0.4
 
 
 def test_a_nan_is_a_gap_and_a_huge_value_does_not_blank_the_curve(app):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from tests.widgets.driving import column
+from tests.widgets.driving import column, own_threads
 from workbench import run
 from workbench.events import Drift
+from workbench.registry import registry
 from workbench.widgets.export_dialog import ExportDialog
 from workbench.widgets.pace import DEFAULT_PACE, MAX_PACE, PACES
 
@@ -167,3 +168,30 @@ def test_a_pace_spreads_a_run_over_its_time(pace):
 
 def test_the_default_pace_does_not_hold_back_a_stream_of_unknown_length():
     assert DEFAULT_PACE.rate(None) == MAX_PACE.rate(1000) == np.inf
+
+
+def test_a_checkpoint_is_in_sight_and_only_a_real_run_writes_it(app, tmp_path):
+    app.load(checkpoint=str(tmp_path / "state.wbr"))
+    app.window.get_ready()
+    app.until(lambda: not own_threads())
+    assert app.find("Checkpoint") and not (tmp_path / "state.wbr").exists()
+    app.run()
+    assert (tmp_path / "state.wbr").exists()
+
+
+def test_a_plugin_that_fails_to_load_is_reported(app, monkeypatch):
+    monkeypatch.setattr(registry(), "problems", ["The plugin mine.py failed to load."])
+    app.window.get_ready()
+    app.until(app.view.notice.text)
+    assert "mine.py" in app.view.notice.text()
+
+
+def test_the_study_view_is_built_on_demand_and_hands_experiments_back(app):
+    app.load(seed=3)
+    experiment = app.panel.valid
+    assert app.window.study is None
+    app.click("Study")
+    assert app.window.study.isVisible() and not app.window.controls.isVisible()
+    app.window.controls.pace.setValue(len(PACES))
+    app.window.study.experiment_opened.emit(experiment.but(seed=4))
+    assert app.finish().experiment.seed == 4 and app.view.isVisible()

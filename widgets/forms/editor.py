@@ -56,12 +56,14 @@ class Editor(QWidget):
         self.title.setToolTip(tip("\n".join(filter(None, parts))))
 
     def place(self, control: QWidget) -> None:
-        """Put the main control on the line. Controls with a title all end up equally wide."""
+        """Put the main control on the line. All are equally wide, but for paths, queries and the like."""
         self.control = control
         control.setAccessibleName(self.spec.title or self.spec.name.replace("_", " ").capitalize())
         control.setAccessibleDescription(self.spec.help)
         control.setToolTip(self.title.toolTip())
-        if self.spec.title:
+        if self.spec.required and self.spec.type.kind in ("text", "path"):
+            self.title.setFixedWidth(self.fontMetrics().horizontalAdvance(self.spec.title) + 12)
+        elif self.spec.title:
             control.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 16 + 14)
         self.line.addWidget(control, 1)
 

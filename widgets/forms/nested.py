@@ -76,7 +76,9 @@ class FieldsEditor(Editor):
             if not spec.required and name not in _ALWAYS_UNFOLDED and data.get(name) == defaults.get(name)
         ]
         for name in self.specs:
-            if not self.folded or name not in foldable:
+            if not self._folds:
+                self._editor(name)
+            elif not self.folded or name not in foldable:
                 self.part(name)
             elif name in self.editors:
                 self.editors[name].hide()

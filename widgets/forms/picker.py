@@ -25,6 +25,7 @@ from workbench.widgets.theme import theme
 
 NAME, SUMMARY = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _WIDTH, _HEIGHT = 460, 600
+_TEXT_WIDTH = _WIDTH - 48
 _LEADING_GROUPS = (
     "Your data",
     "Drift",
@@ -88,7 +89,7 @@ class Picker(QFrame):
         self.search.textChanged.connect(self._fill)
         self.list = QListWidget()
         self.list.setAccessibleName(base.kind.capitalize())
-        self.list.setItemDelegate(EntryDelegate(self.list))
+        self.list.setItemDelegate(_EntryDelegate(self.list))
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -152,17 +153,17 @@ class Picker(QFrame):
         self.search.setFocus()
 
 
-class EntryDelegate(QStyledItemDelegate):
+class _EntryDelegate(QStyledItemDelegate):
     """Draws a title over its wrapped summary, or a group's heading if there is no summary."""
 
-    def __init__(self, view: QListWidget, text_width: int = _WIDTH - 48) -> None:
+    def __init__(self, view: QListWidget) -> None:
         super().__init__(view)
-        self._view, self._text_width = view, text_width
+        self._view = view
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
         metrics, summary = self._view.fontMetrics(), index.data(SUMMARY) or ""
-        wrapped = metrics.boundingRect(0, 0, self._text_width, 0, Qt.TextFlag.TextWordWrap, summary)
-        return QSize(self._text_width, metrics.height() + 12 + (wrapped.height() + 2 if summary else 0))
+        wrapped = metrics.boundingRect(0, 0, _TEXT_WIDTH, 0, Qt.TextFlag.TextWordWrap, summary)
+        return QSize(_TEXT_WIDTH, metrics.height() + 12 + (wrapped.height() + 2 if summary else 0))
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -175,7 +176,7 @@ class EntryDelegate(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours.selection if is_selected else colours.window))
             painter.drawRoundedRect(option.rect.adjusted(0, 0, -3, 0), 5, 5)
-        text = QRect(option.rect.left() + 9, option.rect.top() + 6, self._text_width, option.rect.height())
+        text = QRect(option.rect.left() + 9, option.rect.top() + 6, _TEXT_WIDTH, option.rect.height())
         painter.setPen(QColor(colours.muted))
         painter.drawText(text.translated(0, line + 2), Qt.TextFlag.TextWordWrap, summary or "")
         font = self._view.font()
@@ -185,6 +186,6 @@ class EntryDelegate(QStyledItemDelegate):
             font.setPointSizeF(font.pointSizeF() * 0.85)
             text.translate(0, 4)
         painter.setFont(font)
-        painter.setPen(QColor(colours.accent if summary is None else colours.text))
+        painter.setPen(QColor(colours.link if summary is None else colours.text))
         painter.drawText(text, Qt.TextFlag.TextSingleLine, index.data())
         painter.restore()

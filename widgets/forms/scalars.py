@@ -4,20 +4,30 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMenu
 
 from workbench.fields import FieldSpec, number_text
-from workbench.widgets.controls import Choice, caption
-from workbench.widgets.forms.editor import Context, Editor
+from workbench.widgets.controls import Choice, caption, tip
+from workbench.widgets.forms.editor import Context, Editor, FieldPath
 from workbench.widgets.forms.typed_text import from_text, to_text
 from workbench.widgets.icons import set_icon
 
 _MOST_OFFERED = 300
+_HOW_TO_WRITE = {
+    "integer": "Write a whole number, such as 2500 or 10k.",
+    "number": "Write a number, such as 0.5 or 1e-7.",
+}
 
 
 class _Box(QLineEdit):
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """A first click selects a short value, so that typing replaces it."""
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason and len(self.text()) < 16:
+            QTimer.singleShot(0, self, self.selectAll)
+
     def event(self, event: QEvent) -> bool:
         """Leaves undo and redo to the window, whose history covers the whole form."""
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
@@ -32,7 +42,7 @@ class TextEditor(Editor):
 
     def __init__(self, spec: FieldSpec, context: Context) -> None:
         super().__init__(spec, context)
-        self.box = _Box()
+        self.box = _Box(maxLength=2**22)
         self.box.setAcceptDrops(False)  # The window takes dropped files.
         self.box.setPlaceholderText(_placeholder(spec))
         self.box.textEdited.connect(self._announce_typing)
@@ -46,6 +56,11 @@ class TextEditor(Editor):
     def set_value(self, value: Any) -> None:
         self.box.setText("" if value == [] and self.spec.default == () else to_text(value, self.spec.type))
         self.box.setCursorPosition(0)
+
+    def mark(self, path: FieldPath, message: str) -> Editor:
+        value, kind = self.value(), (self.spec.type.item or self.spec.type).kind
+        has_words = any(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
+        return super().mark(path, _HOW_TO_WRITE.get(kind, message) if has_words else message)
 
     def enter(self, value: Any) -> None:
         """Set a value as if it had been typed."""
@@ -117,6 +132,7 @@ class PathEditor(TextEditor):
 
     def set_value(self, value: Any) -> None:
         super().set_value(value)
+        self.box.setToolTip(tip(str(value or "")) or self.title.toolTip())
         self.box.end(False)  # The file's name matters more than its folders.
 
     def _browse(self) -> None:

@@ -133,7 +133,9 @@ class TimelineEditor(Editor):
 
     def _draw(self) -> None:
         letters, width = self._letters(), self.rest.value().get("width")
-        self.concept.title.setText(f"Concept {letters[self.strip.current]}" if letters else "")
+        if not letters:
+            return
+        self.concept.title.setText(f"Concept {letters[self.strip.current]}")
         names = [concept_name(concept) for concept in self.concepts]
         edges = [0, *self._placed_starts(), self._length()]
         self.strip.show_concepts(letters, names, edges, width if isinstance(width, int) else 0)

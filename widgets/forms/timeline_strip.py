@@ -21,7 +21,7 @@ class Strip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.current = 0
+        self.current = 1  # The second concept shows where the first drift is.
         self.letters: list[str] = []
         self.names: list[str] = []
         self.edges = [0, 1]

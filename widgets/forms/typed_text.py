@@ -1,7 +1,6 @@
 """Values as people type them. Text that is no value is passed on as it is, for validation to name."""
 
 import ast
-import csv
 import re
 from collections.abc import Sequence
 from decimal import Decimal
@@ -11,7 +10,9 @@ from workbench.fields import ValueType, number_text
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?")
 _NUMBER = re.compile(r"([+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?([kKM]?)")
-_EMPTY_LIST = "[]"
+_ITEM = re.compile(r'("(?:[^"]|"")*")\s*(?=,|$)|([^,\s][^,]*)')
+_NEEDS_QUOTES = re.compile(r'[,"]|^\s|\s$|^$|^\[\]$')
+_EMPTY_LIST, _TAB = "[]", r"\t"
 _SCALES = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6}
 
 
@@ -24,18 +25,16 @@ def to_text(value: Any, kind: ValueType) -> str:
         return number_text(value)
     if kind.kind in ("scalar", "object") and (not isinstance(value, str) or _literal(value) != value):
         return repr(value)
-    return str(value)
+    return _TAB if value == "\t" and kind.kind != "path" else str(value)
 
 
 def from_text(text: str, kind: ValueType) -> Any:
+    if kind.kind in ("text", "column"):
+        return "\t" if text == _TAB else text or None
     if not text.strip():
         return None
-    if kind.item and text.strip() == _EMPTY_LIST:
-        return []
     if kind.item:
-        return [
-            value for item in _split(text, kind.item) if (value := from_text(item, kind.item)) is not None
-        ]
+        return [] if text.strip() == _EMPTY_LIST else _split(text, kind.item)
     if kind.kind in ("integer", "number"):
         return _number(text.strip(), whole=kind.kind == "integer")
     if kind.kind == "choice":
@@ -67,13 +66,16 @@ def _join(items: Sequence[Any], kind: ValueType) -> str:
     texts = [to_text(item, kind) for item in items]
     if kind.kind in ("integer", "number"):
         return ", ".join(text.replace(",", "") for text in texts)
-    quoted = {text: '"' + text.replace('"', '""') + '"' for text in texts if re.search('[,"]|^ ', text)}
-    return ", ".join(quoted.get(text, text) for text in texts)
+    return ", ".join(
+        '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in texts
+    )
 
 
-def _split(text: str, kind: ValueType) -> list[str]:
-    if kind.kind not in ("integer", "number"):
-        return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
-    # In "25,000, 50,000" the commas without a space group digits.
-    words = re.split(r"[,;]?\s+|;", text.strip(" ,;"))
-    return [item for word in words for item in ([word] if _GROUPED.fullmatch(word) else word.split(","))]
+def _split(text: str, kind: ValueType) -> list[Any]:
+    if kind.kind in ("integer", "number"):
+        # In "25,000, 50,000" the commas without a space group digits.
+        words = re.split(r"[,;]?\s+|;", text)
+        items = [item for word in words for item in ([word] if _GROUPED.fullmatch(word) else word.split(","))]
+    else:
+        items = [bare.strip() or quoted[1:-1].replace('""', '"') for quoted, bare in _ITEM.findall(text)]
+    return [from_text(item, kind) if item else "" for item in items if item or kind.kind == "text"]

@@ -113,7 +113,7 @@ class Chart(pg.GraphicsLayoutWidget):
             set_title(axis, text)
 
     def _fit_lanes(self) -> None:
-        pitch = self.fontMetrics().height() + 14
+        pitch = self.fontMetrics().height() + 12
         height = max(pitch, min(pitch * len(self.data.lanes), 0.4 * self.height()))
         if height != self.bottom.maximumHeight():
             self.bottom.setMinimumHeight(height)
@@ -130,13 +130,13 @@ class Chart(pg.GraphicsLayoutWidget):
         else:
             self._set_x_range(*self.data.x_range)
         self.top.setYRange(*y_range, padding=0)
-        self.curves.draw(self.data.series, self.is_live)
+        self.curves.draw(self.data.series, self.lanes.chosen[0], self.is_live)
         self._read_out()
         self.scene().update()
         self.scene().prepareForPaint()
 
     def _read_out(self) -> None:
-        marked = None
+        marked, self.readout.floor = None, int(self.bottom.scenePos().y())
         point = self.mapToScene(self._pointer) if self._pointer else None
         if self._pointer and point and (hit := self.lanes.nearest(self.bottom.mapFromScene(point))):
             lane, event = hit

@@ -50,7 +50,8 @@ class Curves:
         # Dropped items would be destroyed by the garbage collector, on whichever thread it ran.
         self._spare: list[tuple[Any, QGraphicsPathItem]] = []
 
-    def draw(self, series: list[Series], is_live: bool) -> None:
+    def draw(self, series: list[Series], selected: int, is_live: bool) -> None:
+        """The selected learner's curve goes on top."""
         while len(self.lines) > len(series):
             self._spare.append((self.lines.pop(), self.bands.pop()))
             for item in self._spare[-1]:
@@ -72,7 +73,7 @@ class Curves:
             pen = pg.mkPen(colour, width=min(width, density) if each.learner is None else width)
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             line.setData(each.x, each.y, pen=pen, connect="finite", antialias=True)
-            line.setZValue(-1 if each.learner is None else 0)
+            line.setZValue(-1 if each.learner is None else int(each.learner == selected))
             band.setVisible(each.spread is not None)
             if each.spread is not None:
                 x, y, spread = (

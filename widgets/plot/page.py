@@ -26,16 +26,16 @@ class PlotPage(QWidget):
         self.display = display
         self.metric = Choice("Metric", [("Accuracy", "accuracy")])
         self.metric.setToolTip(tip("What the plot shows, and the score table's first columns."))
-        self.metric.setFixedWidth(self.fontMetrics().horizontalAdvance("Balanced accuracy") + 40)
+        self.metric.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.metric.setMinimumContentsLength(12)
+        self.metric.setMinimumWidth(90)
         self.scope = Segments(_SCOPES)
         self.baseline = QCheckBox("Baseline", checked=True)
         self.baseline.setToolTip(tip("Show the no-change baseline, which just repeats the last label."))
         self.by_time = QCheckBox("By time", visible=False)
         self.by_time.setToolTip(tip("Use the stream's own time as the axis."))
         self.legend, self.chart = Legend(), Chart(self._explain)
-        self.fit = button(
-            "Fit", self.chart.fit, "fit", "flat", "Show the whole run (or double-click the plot)"
-        )
+        self.fit = button("Fit", self.chart.fit, "fit", help="Show the whole run (or double-click the plot)")
         self.fit.hide()
         self.controls = frame(row(self.fit, self.by_time, self.baseline, self.scope, self.metric, spacing=10))
         self.placeholder = Placeholder()

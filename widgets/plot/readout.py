@@ -50,10 +50,12 @@ class Readout(QWidget):
         super().__init__(parent)
         self.heading, self.text = "", ""
         self.lines: list[Line] = []
+        self.floor = 0
+        """It stays above this height, clear of the lanes."""
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
 
-    def say(self, pointer: QPoint, heading: str, lines: list[Line], text: str = "") -> None:
+    def say(self, pointer: QPoint, heading: str, lines: list[Line], text: str) -> None:
         self.heading, self.lines, self.text = heading, lines, text
         metrics, room = self.fontMetrics(), self.parentWidget().rect()  # type: ignore[union-attr]
         widths = [metrics.horizontalAdvance(line.name + line.value) + 34 for line in lines]
@@ -63,7 +65,8 @@ class Readout(QWidget):
         self.resize(width + 2 * _PADDING + 1, height + 2 * _PADDING - 4)
         fits_right = pointer.x() + 16 + self.width() < room.width()
         left = pointer.x() + 16 if fits_right else pointer.x() - 16 - self.width()
-        self.move(max(0, left), max(0, min(pointer.y() + 12, room.height() - self.height() - 34)))
+        top = min(pointer.y() + 12, self.floor - self.height())
+        self.move(max(0, left), max(0, top))
         self.show()
         self.update()
 
