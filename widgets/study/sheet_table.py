@@ -1,5 +1,6 @@
 """A table of text, with its best entries in bold."""
 
+import textwrap
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -23,7 +24,6 @@ class SheetTable(QTableView):
         style_table(self, name)
         self.horizontalHeader().setResizeContentsPrecision(100)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.show_sheet(self.sheet)
 
     @property
@@ -59,7 +59,10 @@ class _SheetModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.sheet.header):
             return None
-        return self._shown(self.sheet.header[section], section, role)
+        text = self.sheet.header[section]
+        if role == Role.DisplayRole:
+            return textwrap.fill(text, 24, max_lines=5, break_long_words=False)
+        return self._shown(text, section, role)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.FontRole and (index.row(), index.column()) in self.sheet.best:

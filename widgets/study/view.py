@@ -161,6 +161,8 @@ class StudyView(QWidget):
         files = button("Open…", self._open, look="flat"), button("Save…", self.save, look="flat")
         self.toolbar = frame(row(self.bar, self.metric_choice, self.export, *files))
         """A window may move this into its own bar."""
+        # Shown for a moment beside another view's tools, it must not force the window wider.
+        self.toolbar.setMinimumWidth(1)
         layout = column(self.toolbar, splitter, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -210,7 +212,8 @@ class StudyView(QWidget):
     def _conclude(self) -> None:
         self._show_pages(at_once=True)
         if self.result and self.result.failed and not self.notice.text():
-            self._complain("\n".join(self.result.failure_lines()))
+            first, *others = self.result.failure_lines()
+            self._complain(first + "\nThe Cells tab has the other failures." * bool(others))
 
     def _open_cell(self, place: int) -> None:
         if self.result:

@@ -10,8 +10,8 @@ import pytest
 from tests.workbench.study.helpers import Probe, is_gone, starts, wait_until
 from workbench import WorkbenchError, run
 from workbench.cli import main
-from workbench.plugins.learners import Majority, NoChange
-from workbench.plugins.streams import SEA, File, Table
+from workbench.plugins.learners import Majority, NoChange, OnDrift
+from workbench.plugins.streams import SEA, Drifting, File, Table
 from workbench.study import Study, run_study
 from workbench.study.jobs import Job, Packer
 from workbench.study.outcome import compute
@@ -50,6 +50,14 @@ def test_cells_equal_ordinary_runs_and_only_new_ones_are_computed_again(tmp_path
     again = run_study(study.but(seeds=[1, 2, 3]), out, workers=1)
     assert again.reused == 4
     assert again.values()[1, 1, 0] == 3 / 4 != result.values()[1, 1, 0]
+
+
+def test_cells_are_scored_against_known_drifts():
+    stream = Drifting(concepts=[SEA(noise=0), SEA(noise=1)], at=[3000], width=0)
+    study = Study(streams=[stream], learners=[OnDrift(learner=Majority())], instances=6000)
+    outcome = compute(Job(*map(Packer().parcel, (stream, *study.learners, study.evaluator)), 1, 6000))
+    (alarm,) = run(study.grid().cells()[0].experiment()).learners[0].alarms
+    assert (outcome.value("mean_delay"), outcome.value("false_alarms")) == (alarm - 3000, 0)
 
 
 def test_the_key_follows_contents_and_not_places(tmp_path):
