@@ -52,7 +52,7 @@ def _compute(job: Job) -> Outcome:
         stream=stream, learners=(learner,), evaluator=evaluator, instances=job.instances, seed=job.seed
     )
     started = time.perf_counter()
-    with Run(experiment) as running:
+    with Run(experiment, watched=False) as running:
         while running.advance():
             pass
     result = running.result()
