@@ -18,6 +18,8 @@ def inject_drift(run: Run, change: Change = "labels") -> Drift:
     at, experiment = run.source.position, run.experiment
     if run.state != "running":
         raise WorkbenchError("The run has ended, so no drift can be injected. Start it again.")
+    if run.source.late_labels:
+        raise WorkbenchError("No drift can be injected, because this stream's labels come on their own.")
     if not at:
         raise WorkbenchError("No row has come yet, so there is no concept to drift from. Let the run go on.")
     if Drift(at) in (run.source.drifts or ()):

@@ -1,0 +1,1 @@
+"""Streams whose rows come as they happen, or from a server."""
