@@ -4,10 +4,9 @@ from pydantic import Field
 from workbench.arrays import Bools
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
-from workbench.events import Drift
 from workbench.plugin import suggestion
-from workbench.plugins.streams.modifiers.modifier import Modified, Modifier
-from workbench.plugins.streams.modifiers.transition import span, spanning
+from workbench.plugins.streams.modifiers.modifier import Modifier
+from workbench.plugins.streams.modifiers.thinned import Thinned
 from workbench.stream import Source
 
 _MEMORY_ROWS = 2000
@@ -39,10 +38,10 @@ class ClassImbalance(Modifier):
             advice = suggestion(self.minority, list(classes))
             raise WorkbenchError(f'There is no class "{self.minority}" at the start of the stream. {advice}')
         minority = max(1, len(classes) - 1) if self.minority is None else classes.index(self.minority)
-        return _Thinned(source, minority, self.share, self.random(seed))
+        return _Imbalanced(source, minority, self.share, self.random(seed))
 
 
-class _Thinned(Modified):
+class _Imbalanced(Thinned):
     most_rows = 8192
 
     def __init__(self, inner: Source, minority: int, share: float, random: np.random.Generator) -> None:
@@ -50,33 +49,12 @@ class _Thinned(Modified):
         self._wanted = np.array([1 - share, share])
         self._counts = np.zeros(2)
         """Recent rows of the other classes, and of the minority."""
-        self._seen = self._kept = 0
-        self._places: dict[int, int] = {}
         super().__init__(inner)
 
-    def alter(self, batch: Batch) -> Batch:
-        keep = self._choose(batch)
-        for drift in self.inner.drifts or ():
-            for row in span(drift):
-                if 0 <= row - self._seen < len(batch):
-                    self._places[row] = self._kept + int(keep[: row - self._seen].sum())
-        self._seen += len(batch)
-        self._kept += int(keep.sum())
-        self.length = self.inner.length and self._place(self.inner.length)
-        return batch.take(np.flatnonzero(keep))
-
-    def true_drifts(self) -> tuple[Drift, ...] | None:
-        return self.inner.drifts and tuple(spanning(*map(self._place, span(d))) for d in self.inner.drifts)
-
-    def _choose(self, batch: Batch) -> Bools:
+    def choose(self, batch: Batch) -> Bools:
         labelled, sides = ~np.isnan(batch.y), (batch.y == self._minority).astype(np.int64)
         self._counts *= np.exp(-labelled.sum() / _MEMORY_ROWS)
         self._counts += np.bincount(sides[labelled], minlength=2)
         # While one side is absent no share can be reached, and dropping the other would stall the stream.
         chances = self._wanted / self._counts if self._counts.min() >= 0.1 else np.ones(2)
         return ~labelled | (self._random.random(len(batch)) * chances.max() < chances[sides])
-
-    def _place(self, row: int) -> int:
-        """The rows kept before one of the inner stream; an estimate, until that row has come."""
-        rate = self._kept / self._seen if self._seen else 1.0
-        return self._places.get(row, self._kept + round((row - self._seen) * rate))

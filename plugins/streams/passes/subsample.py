@@ -8,7 +8,7 @@ from workbench.batch import Batch
 from workbench.errors import WorkbenchError
 from workbench.plugin import MAX_INSTANCES
 from workbench.plugins.streams.modifiers.modifier import Modifier
-from workbench.plugins.streams.passes.thinned import Thinned
+from workbench.plugins.streams.modifiers.thinned import Thinned
 from workbench.stream import Source
 from workbench.tabular.spool import Spool
 
