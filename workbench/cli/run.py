@@ -13,6 +13,7 @@ from workbench.errors import WorkbenchError, explain
 from workbench.evaluator import Evaluator
 from workbench.experiment import Experiment
 from workbench.figures.paper import WIDTHS, figure_format
+from workbench.inspection.tree_export import check_tree_path, save_first_tree
 from workbench.learner import Learner
 from workbench.report import json_ready, result_report
 from workbench.result import Result
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--curves", type=Path, metavar="FILE.csv", help="write the metric curves")
     add("--events", type=Path, metavar="FILE.csv", help="write the warnings and alarms")
     add("--plot", type=Path, metavar="FILE", help="draw the curves and events as PNG, SVG or PDF")
+    add("--tree", type=Path, metavar="FILE", help="draw the first tree learned, as PDF, SVG, PNG or DOT")
     add = parser.add_argument_group("the plot").add_argument
     add("--metric", help="default: accuracy or mae")
     add("--overall", action="store_true", help="plot overall figures, not windowed ones")
@@ -49,10 +51,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     experiment = _experiment(options)
     report_plugin_problems()
-    outputs = [options.out, options.predictions, options.curves, options.events, options.plot]
+    outputs = [options.out, options.predictions, options.curves, options.events, options.plot, options.tree]
     check_outputs(outputs, inputs=[options.experiment, *experiment.paths()])
     if options.plot:
         figure_format(options.plot)
+    if options.tree:
+        check_tree_path(options.tree)
     with Run(experiment, watched=not experiment.stream.is_repeatable()) as run:
         if options.metric not in ("throughput", "size"):
             run.result().metric(options.metric)
@@ -123,6 +127,7 @@ def _write_outputs(result: Result, options: argparse.Namespace) -> list[str]:
         (options.curves, result.write_curves),
         (options.events, result.write_events),
         (options.plot, plot),
+        (options.tree, lambda path: save_first_tree(result, path)),
     ):
         try:
             if path:

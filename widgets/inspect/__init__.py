@@ -1,0 +1,1 @@
+"""The inspectors: a look inside the selected learner."""

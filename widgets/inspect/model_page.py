@@ -1,0 +1,116 @@
+"""The model itself: its tree or its weights, and those of any member of an ensemble."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import Signal
+
+from workbench.inspection.colours import class_colour
+from workbench.inspection.tree_export import write_tree
+from workbench.inspection.tree_shape import TreeShape
+from workbench.learner import Model
+from workbench.result import LearnerResult, Result
+from workbench.views import ModelView, WeightsView
+from workbench.widgets.background import Background
+from workbench.widgets.controls import button, column, frame, row
+from workbench.widgets.dialogs import ask_to_save
+from workbench.widgets.inspect.canvas import Bar, Bars, Legend
+from workbench.widgets.inspect.page import Page, narrow_choice
+from workbench.widgets.inspect.subject import Subject
+from workbench.widgets.inspect.tree_canvas import ZOOM_STEP, TreeCanvas
+from workbench.widgets.theme import theme
+from workbench.widgets.wording import plural
+
+_KINDS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".dot": "Graphviz, with every node"}
+_MOST_IN_ORDER, _MOST_WEIGHTS = 20, 1000
+
+
+class _Insides(NamedTuple):
+    view: ModelView
+    shape: TreeShape | None
+
+
+class ModelPage(Page):
+    exported = Signal(str, bool)
+    """What to tell the user, and whether it is a problem."""
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.tree, self.legend, self.weights = TreeCanvas(), Legend(), Bars("Weights")
+        self.member = narrow_choice("Member", self.redraw.request)
+        self.output = narrow_choice("Weights for", self.redraw.request)
+        self.exporting = Background(self)
+        self._tree_picture = frame(column(self.tree, self.legend, spacing=0))
+        self._tree_tools = frame(
+            row(
+                button("Zoom out", partial(self.tree.zoom_by, 1 / ZOOM_STEP), "subtract"),
+                button(
+                    "Zoom in", partial(self.tree.zoom_by, ZOOM_STEP), "add", help="Zoom in, as the wheel does"
+                ),
+                button("Whole tree", self.tree.fit, "fit"),
+                button("Export the tree", self._export, "export"),
+                spacing=4,
+            )
+        )
+        self.lay_out([self.member, self.output, None, self._tree_tools], self._tree_picture, self.weights)
+        for place in (0, 1):
+            self.bar.layout().setStretch(place, 100)  # type: ignore[union-attr]
+
+    def reset(self) -> None:
+        self.tree.fit()
+
+    def refresh(self, result: Result, learner: LearnerResult) -> None:
+        member = self.member.value() or 0
+        key = member, self.output.value(), theme()
+        self.look(key, partial(_look, member), partial(self._show, learner))
+
+    def _show(self, learner: LearnerResult, insides: _Insides) -> None:
+        view, shape = insides
+        self.member.set_options((name, index) for index, name in enumerate(view.members))
+        self.member.setVisible(bool(view.members))
+        self.output.setVisible(bool(not shape and view.weights and len(view.weights.outputs) > 1))
+        self._tree_tools.setVisible(bool(shape))
+        if shape:
+            self.tree.show_tree(shape)
+            self.legend.show_keys(colouring=shape.colouring)
+            leaves = "1 leaf" if shape.leaves == 1 else f"{shape.leaves:,} leaves"
+            sizes = f"{plural(len(shape.depth), 'node')}, {leaves}, depth {len(shape.levels) - 1:,}."
+            self.show_picture(
+                self._tree_picture, f"{sizes} {'Scroll to zoom.' if shape.leaves > 1 else 'No split yet.'}"
+            )
+        elif view.weights:
+            self._show_weights(view.weights)
+        else:
+            self.say(f"{learner.title} has no tree or weights to show. Regions shows what it has learned.")
+
+    def _show_weights(self, view: WeightsView) -> None:
+        self.output.set_options((f"Weights for {name}", index) for index, name in enumerate(view.outputs))
+        output = self.output.value() or 0
+        weights, order = np.nan_to_num(view.weights[output]), np.arange(len(view.inputs))
+        if len(order) > _MOST_IN_ORDER:
+            order = np.argsort(-np.abs(weights), kind="stable")[:_MOST_WEIGHTS]
+        colours = [class_colour(side, theme().dark) for side in (0, 1)]
+        self.weights.show_bars(
+            [
+                Bar(view.inputs[i], weights[i], f"{weights[i]:z.3g}", colours[int(weights[i] > 0)])
+                for i in order
+            ]
+        )
+        sorting = ", largest first" * (len(view.inputs) > _MOST_IN_ORDER)
+        self.show_picture(
+            self.weights, f'Weights{sorting}. A positive one raises "{view.outputs[output][:40]}".'
+        )
+
+    def _export(self) -> None:
+        if (shape := self.tree.shape) and (path := ask_to_save(self, "Export the tree", "tree.pdf", _KINDS)):
+            self.exporting.start(
+                partial(write_tree, shape.tree, shape.classes, path),
+                lambda _: self.exported.emit(f"Saved {path}", False),
+                lambda message: self.exported.emit(message, True),
+            )
+
+
+def _look(member: int, model: Model) -> _Insides:
+    view = model.view(member)
+    return _Insides(view, view.tree and TreeShape(view.tree, model.schema.classes))

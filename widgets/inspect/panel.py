@@ -1,0 +1,84 @@
+"""The Inspect pane: a choice of learner, and a tab for each way of looking at it."""
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from workbench.widgets.controls import Notice, button, column, row, tip
+from workbench.widgets.display import Display
+from workbench.widgets.icons import icon
+from workbench.widgets.inspect.errors_page import ErrorsPage
+from workbench.widgets.inspect.history_pages import DetectorPage, ImportancePage
+from workbench.widgets.inspect.model_page import ModelPage
+from workbench.widgets.inspect.page import narrow_choice
+from workbench.widgets.inspect.regions_page import RegionsPage
+from workbench.widgets.inspect.shift_page import ShiftPage
+from workbench.widgets.inspect.subject import Subject
+from workbench.widgets.pages import Pages
+from workbench.widgets.plot.curves import series_colour
+from workbench.widgets.runner import Runner
+from workbench.widgets.theme import changes
+from workbench.widgets.throttle import Throttle
+
+
+class InspectPanel(QWidget):
+    def __init__(self, runner: Runner, display: Display) -> None:
+        super().__init__()
+        self.display, self.subject = display, (subject := Subject(runner, display, self))
+        self.model, self.importance, self.errors = (
+            ModelPage(subject),
+            ImportancePage(subject),
+            ErrorsPage(subject),
+        )
+        self.regions, self.detector, self.shift = (
+            RegionsPage(subject),
+            DetectorPage(subject),
+            ShiftPage(subject),
+        )
+        tabs = {
+            "Model": (self.model, "The tree or the weights"),
+            "Features": (self.importance, "Each feature's importance over time"),
+            "Errors": (self.errors, "The confusion matrix and scores by class, or the residuals"),
+            "Regions": (self.regions, "Recent rows on two features, over the model's decision regions"),
+            "Detector": (self.detector, "A drift detector's statistic and thresholds"),
+            "Shift": (self.shift, "Each feature's distribution before and after a drift or an alarm"),
+        }
+        self.pages = Pages("Inspectors", {title: page for title, (page, _) in tabs.items()})
+        self.pages.tabs.setProperty("look", "tight")
+        for index, (_, help) in enumerate(tabs.values()):
+            self.pages.tabs.setTabToolTip(index, tip(help))
+        self.learner, self.notice = narrow_choice("Inspected learner", self._select), Notice()
+        copy = button("Copy the picture", self._copy, "copy")
+        notices = row(self.notice, margins=(10, 0, 10, 0))
+        whole = column(row(self.learner, copy, margins=(10, 8, 10, 0)), notices, self.pages, spacing=2)
+        whole.setStretch(2, 1)
+        self.setLayout(whole)
+        self.redraw = Throttle(self, self._list_learners, 0.1)
+        for signal in (display.changed, display.selection_changed, changes().changed):
+            signal.connect(self.redraw.request)
+        self.model.exported.connect(self.notice.say)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.subject.watch(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.subject.watch(False)
+
+    def _list_learners(self) -> None:
+        learners = self.display.result.learners if self.display.result else ()
+        self.learner.blockSignals(True)
+        self.learner.set_options((each.title, index) for index, each in enumerate(learners))
+        self.learner.set_value(self.display.learner)
+        self.learner.blockSignals(False)
+        self.learner.setEnabled(bool(learners))
+        for index in range(len(learners)):
+            if (
+                self.learner.itemIcon(index).cacheKey()
+                != (dot := icon("dot", series_colour(index))).cacheKey()
+            ):
+                self.learner.setItemIcon(index, dot)
+
+    def _select(self) -> None:
+        self.display.select(self.learner.value())
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setPixmap(self.pages.stack.grab())
