@@ -1,6 +1,7 @@
 from workbench.learner import Densified, Learner, Model, dense_schema
 from workbench.plugins.learners.auto.stack import CHANGES, FEATURES, LABEL, Seat, Stack
 from workbench.plugins.learners.ensembles.adaptive_random_forest import AdaptiveRandomForest
+from workbench.plugins.learners.ensembles.leveraging_bagging import LeveragingBagging
 from workbench.plugins.learners.ensembles.streaming_random_patches import StreamingRandomPatches
 from workbench.plugins.learners.gradient.boosting.windowed_boosting import WindowedBoosting
 from workbench.plugins.learners.gradient.linear_regression import LinearRegression
@@ -46,24 +47,28 @@ def _dense_seats(schema: Schema) -> list[Seat]:
     rows = max(100, WINDOW_CELLS // max(1, len(schema.features)))
     boosted_rows = min(8192, rows)
     if schema.task == "classification":
-        patches: Learner = StreamingRandomPatches(members=6)
-        simple = Seat("Naive Bayes", OnDrift(learner=NaiveBayes()))
+        by_task = [
+            Seat("Bagged trees", LeveragingBagging()),
+            Seat("Forest with last label", StreamingRandomPatches(members=6), LABEL),
+            Seat("Naive Bayes", OnDrift(learner=NaiveBayes())),
+        ]
     else:
-        patches = AdaptiveRandomForest(members=4)
-        simple = Seat("Median line", LinearSVM(l2=0))
+        by_task = [
+            Seat("Forest with last label", AdaptiveRandomForest(members=4), LABEL),
+            Seat("Linear, absolute error", LinearSVM(l2=0)),
+        ]
     return [
         Seat("Boosted trees", WindowedBoosting(window=boosted_rows)),
         Seat(
             "Boosted trees with last row", WindowedBoosting(window=boosted_rows, trees=32, effort=32), CHANGES
         ),
-        Seat("Forest", AdaptiveRandomForest()),
-        Seat("Forest with last label", patches, LABEL),
+        Seat("Forest", AdaptiveRandomForest(members=8)),
+        *by_task,
         Seat("Neighbours, long memory", KNN(window=min(4000, rows), neighbours=8)),
         Seat("Neighbours", KNN(window=min(800, rows), neighbours=6)),
         Seat("Neural network", MLP()),
         Seat("Neighbours, short memory", KNN(window=80, neighbours=4)),
         *_linear_seats(schema),
-        simple,
     ]
 
 

@@ -9,9 +9,9 @@ from workbench.compiled import lean_inline_helper, lean_kernel
 Evidence = Floats
 """By row, class and figure."""
 
-FADING = (1.0, 0.3, 0.05, 0.005)
+FADING = (1.0, 0.2, 0.01)
 """The share that the newest label has in each running average of the labels."""
-MAX_MEMBERS = 11
+MAX_MEMBERS = 12
 """The members' votes come first, and the running averages after them."""
 KNOWN = MAX_MEMBERS + len(FADING)
 """The last figure is 1 if the class, or any number, had been learned by then."""

@@ -91,7 +91,10 @@ def step(
         usual[0] += 1.0
         usual[1] += (on_arrival[1][row] - usual[1]) / min(usual[0], 100.0)
         usual[2] += (rows.weight[row] - usual[2]) / min(usual[0], 1000.0)
-        truth, weight, figures = rows.y[row], rows.weight[row] / usual[2], on_arrival[0][row]
+        # With late labels the filter would chase spells that are over before it hears of them.
+        lateness = math.sqrt(max(usual[1], 1.0))
+        weight, drift = rows.weight[row] / (usual[2] * lateness * math.sqrt(lateness)), DRIFT / lateness
+        truth, figures = rows.y[row], on_arrival[0][row]
         if figures[int(truth) if stacker.are_classes else 0, KNOWN]:
             for line in range(2):
                 _predict(stacker, line, figures, scratch)
@@ -99,7 +102,7 @@ def step(
                     error, curvature = _class_error(int(truth), scratch)
                 else:
                     error, curvature = _number_error(stacker, line, truth, scratch)
-                _update(stacker.filters, line, weight * error, weight * curvature, scratch)
+                _update(stacker.filters, line, weight * error, weight * curvature, drift, scratch)
 
 
 @lean_helper
@@ -156,7 +159,9 @@ def _number_error(stacker: Stacker, line: int, truth: float, scratch: Scratch) -
 
 
 @lean_inline_helper
-def _update(filters: Filter, line: int, error: float, curvature: float, scratch: Scratch) -> None:
+def _update(
+    filters: Filter, line: int, error: float, curvature: float, drift: float, scratch: Scratch
+) -> None:
     weights, covariance, gain = filters.weights[line], filters.covariance[line], scratch.gain
     gain.fill(0.0)
     for term in range(TERMS):
@@ -166,10 +171,10 @@ def _update(filters: Filter, line: int, error: float, curvature: float, scratch:
         doubt += gain[term] * scratch.direction[term]
     damping = 1.0 / (1.0 + curvature * max(doubt, 0.0))
     for term in range(TERMS):
-        weights[term] += damping * error * gain[term] + DRIFT * (
+        weights[term] += damping * error * gain[term] + drift * (
             filters.prior_weights[line, term] - weights[term]
         )
         for start in range(0, TERMS, LANES):
             learned = load(gain, (start,)) * gain[term] * (damping * curvature)
-            store(covariance, (term, start), load(covariance, (term, start)) * (1.0 - 2.0 * DRIFT) - learned)
-        covariance[term, term] += 2.0 * DRIFT * filters.prior_variance[line, term]
+            store(covariance, (term, start), load(covariance, (term, start)) * (1.0 - 2.0 * drift) - learned)
+        covariance[term, term] += 2.0 * drift * filters.prior_variance[line, term]
