@@ -36,7 +36,9 @@ class ForestLearner(GrowingClassifier, EnsembleLearner):
 
     def forest(self, schema: Schema, seed: int, alarms: Alarms, **settings: float) -> Forest:
         kind = ClassMember if schema.task == "classification" else RegressionMember
-        seeds, settings = self.member_seeds(seed), self.tree_settings() | settings
+        # Poisson counts make a row's weight as uneven as if each of fewer rows weighed this much.
+        settings = {**self.tree_settings(), "weight_per_row": self.resampling + 1.0, **settings}
+        seeds = self.member_seeds(seed)
         members = [kind(schema, member_seed, alarms, **settings) for member_seed in seeds]
         return Forest(schema, members, [Resampler(self.resampling, member_seed) for member_seed in seeds])
 

@@ -39,7 +39,9 @@ class HoeffdingTreeRegressor(GrowingLearner):
     """How a leaf predicts. An adaptive leaf uses whichever of the other two has lately erred less."""
 
     def start(self, schema: Schema, seed: int = 1) -> Model:
-        return RegressionModel(schema, seed, leaves=_LEAVES[self.leaves], **self.tree_settings())
+        return RegressionModel(
+            schema, seed, leaves=_LEAVES[self.leaves], weight_per_row=1, **self.tree_settings()
+        )
 
 
 class RegressionModel(TreeModel):

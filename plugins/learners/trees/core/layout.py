@@ -76,6 +76,7 @@ STATE = np.dtype(
         ("redraws", "i8"),  # Whether each node draws its own, or keeps those of its root.
         ("candidates", "i8"),  # How many of those, drawn anew each time, compete for a split.
         ("regression", "i8"),  # Whether the classes are bands of a numeric target.
+        ("weight_per_row", "f8"),  # If set, a test of categories is charged what it would gain by chance.
         ("extra_node_bytes", "i8"),  # What a model keeps for each node outside the pools.
         ("root", "u4"),
         ("classes", "i4"),  # One more than the highest class learned.

@@ -76,11 +76,16 @@ def _ranked(choice: Choice, tested: int, feature: int, place: int, threshold: fl
 
 
 @lean_inline_helper
-def hoeffding_bound(tree: Tree, index: int) -> float:
+def _classes_at(tree: Tree, index: int) -> int:
     classes = 0
     for label in range(tree.state[0].classes):
         classes += tree.counts[index, label] > 0.0
-    widest_gain = math.log(max(classes, 2)) / LN_2
+    return classes
+
+
+@lean_inline_helper
+def hoeffding_bound(tree: Tree, index: int) -> float:
+    widest_gain = math.log(max(_classes_at(tree, index), 2)) / LN_2
     return widest_gain * math.sqrt(
         -math.log(tree.state[0].split_confidence) / (2.0 * tree.nodes[index].weight)
     )
@@ -166,4 +171,13 @@ def _nominal_gain(tree: Tree, index: int, head: int) -> float:
             gain += purity
             large_branches += weight > _LEAST_BRANCH * present
         cell = tree.cells[cell].next
+    gain -= tree.state[0].weight_per_row * _gain_by_chance(tree, index, tree.cells[head].category)
     return gain / tree.nodes[index].observed if large_branches > 1 else 0.0
+
+
+@lean_inline_helper
+def _gain_by_chance(tree: Tree, index: int, branches: int) -> float:
+    """The total gain to expect of an unrelated feature, from the degrees of freedom of its test."""
+    if tree.state[0].regression:
+        return branches - 1.0
+    return (branches - 1) * (_classes_at(tree, index) - 1) / (2.0 * LN_2)
