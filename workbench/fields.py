@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -50,6 +50,14 @@ _HUGE = 10**9
 
 
 @dataclass(frozen=True)
+class Offers:
+    """Annotates text that is chosen from a list which is slow to get. A form asks a helper process."""
+
+    load: Callable[[], dict[str, str]]
+    """A function at the top level of a module. It gives each name with a sentence on it."""
+
+
+@dataclass(frozen=True)
 class ValueType:
     """What a field, or an item of a list or mapping, may hold."""
 
@@ -66,6 +74,7 @@ class ValueType:
     lt: float | None = None
     min_length: int | None = None
     max_length: int | None = None
+    offers: Offers | None = None
 
     def bounds_text(self) -> str:
         """Such as "1 to 4" or "over 0, at most 1"; empty if there are no bounds."""
@@ -172,5 +181,7 @@ def _limits(notes: Iterable[Any]) -> Iterable[tuple[str, Any]]:
     for note in notes:
         if isinstance(note, FieldInfo):
             yield from _limits(note.metadata)
+        elif isinstance(note, Offers):
+            yield "offers", note
         else:
             yield from ((name, at) for name in _LIMITS if (at := getattr(note, name, None)) is not None)
