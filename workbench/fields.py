@@ -56,6 +56,9 @@ class Offers:
     load: Callable[[], dict[str, str]]
     """A function at the top level of a module. It gives each name with a sentence on it."""
 
+    def load_in_helper(self, memory: dict[str, Any]) -> dict[str, str]:
+        return self.load()
+
 
 @dataclass(frozen=True)
 class ValueType:

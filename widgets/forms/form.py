@@ -10,6 +10,7 @@ from workbench.fields import FieldSpec
 from workbench.plugin import Settings
 from workbench.widgets.forms.collections import LearnerList, ListEditor, MappingEditor
 from workbench.widgets.forms.editor import Context, Editor
+from workbench.widgets.forms.listed import ListedEditor
 from workbench.widgets.forms.nested import FieldsEditor, PluginEditor, settings_spec
 from workbench.widgets.forms.scalars import ChoiceEditor, OfferingEditor, PathEditor, SwitchEditor, TextEditor
 from workbench.widgets.forms.timeline import TimelineEditor
@@ -36,6 +37,8 @@ _LIST_EDITORS: dict[str, type[Editor]] = {
 
 def editor_for(spec: FieldSpec, context: Context) -> Editor:
     kind, item = spec.type.kind, spec.type.item
+    if spec.type.offers:
+        return ListedEditor(spec, context)
     if kind == "switch":
         return (ChoiceEditor if spec.type.optional else SwitchEditor)(spec, context)
     if kind == "settings" and spec.type.base.__name__ == "Drifting":

@@ -1,0 +1,88 @@
+import inspect
+from functools import cache
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from workbench.fields import Offers
+from workbench.learner import Model
+from workbench.plugins.learners.bridges.foreign_model import calling, optional_module
+from workbench.plugins.learners.bridges.library import Bridge, EstimatorName, Library, Parameters, offers_of
+from workbench.plugins.learners.bridges.river_model import RiverModel
+from workbench.schema import Schema, Task
+
+_NOT_FOR_THESE_ROWS = ("compat.", "compose.", "active.", "misc.", "imblearn.Random", "tree.ISOUP")
+"""They take functions, tables or other libraries' objects, ask for labels, read text or predict several numbers."""
+_PARTS = {
+    "optimizer": ("optim", "optim.base", "Optimizer"),
+    "detector": ("drift drift.binary", "base.drift_detector", "_BaseDriftDetector"),
+    "engine": ("neighbors", "neighbors", "LazySearch"),
+    "splitter": ("tree.splitter", "tree.splitter", "Splitter"),
+    "metric": ("metrics", "metrics.base", "Metric"),
+    "statistic": ("stats", "stats.base", "Univariate"),
+    "policy": ("bandit", "bandit.base", "Policy"),
+}
+"""By the last word of a parameter: the modules that list its classes, and the place and name of their base."""
+
+
+class RiverLibrary(Library):
+    title = "River"
+    seed_parameter = "seed"
+    inner: ClassVar[dict[Task, str]] = {
+        "classification": "tree.HoeffdingTreeClassifier",
+        "regression": "tree.HoeffdingTreeRegressor",
+    }
+    # The default search for neighbours draws random numbers while it predicts.
+    usual: ClassVar[dict[str, dict[str, Any]]] = {
+        name: {"engine": "LazySearch", "engine__window_size": 1000}
+        for name in ("KNNClassifier", "KNNRegressor")
+    }
+    inner_parameters = ("model", "classifier", "regressor", "meta_classifier", "leaf_model", "pred_model")
+    list_parameter = "models"
+
+    def estimators(self, task: Task) -> dict[str, type]:
+        modules = " ".join(optional_module("river.api").__all__)
+        found = _classes(modules, "base", "Classifier" if task == "classification" else "Regressor")
+        return {name: kind for name, kind in found.items() if not name.startswith(_NOT_FOR_THESE_ROWS)}
+
+    def parts(self, parameter: str, task: Task) -> dict[str, type]:
+        place = _PARTS.get(parameter.rpartition("_")[2])
+        is_switch = parameter.startswith(("disable_", "track_"))
+        return _classes(*place) if place and not is_switch else super().parts(parameter, task)
+
+
+@cache
+def _classes(modules: str, base_module: str, base_name: str) -> dict[str, type]:
+    base = getattr(optional_module(f"river.{base_module}"), base_name)
+    return {
+        f"{module}.{name}": kind
+        for module in modules.split()
+        for name, kind in vars(optional_module(f"river.{module}")).items()
+        if inspect.isclass(kind) and issubclass(kind, base) and not inspect.isabstract(kind)
+    }
+
+
+def river_estimators() -> dict[str, str]:
+    return offers_of(RiverLibrary().estimators("classification") | RiverLibrary().estimators("regression"))
+
+
+class River(Bridge):
+    """Any classifier or regressor of the River library, which is an optional extra."""
+
+    estimator: Annotated[EstimatorName | None, Offers(river_estimators)] = None
+    """The name of its class, such as forest.ARFClassifier. If empty, River's Hoeffding tree."""
+
+    parameters: Parameters = Field(default_factory=dict)
+    """The estimator's own parameters, as River names them."""
+
+    scale: bool = True
+    """Standardise numbers, and a numeric target, unless the estimator has no use for it."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        name = self.estimator or RiverLibrary.inner[schema.task]
+        with calling(name):
+            estimator = RiverLibrary().create(name, self.parameters, schema, seed)
+            return RiverModel(schema, name, estimator, self.scale)
+
+    def default_label(self, readable: bool) -> str:
+        return f"River {self.estimator.rpartition('.')[2]}" if self.estimator else "River"

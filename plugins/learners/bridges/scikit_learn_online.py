@@ -1,0 +1,36 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from workbench.fields import Offers
+from workbench.learner import Model
+from workbench.plugins.learners.bridges.grouped_model import MiniBatchModel
+from workbench.plugins.learners.bridges.library import Bridge, EstimatorName, Parameters
+from workbench.plugins.learners.bridges.scikit_learn import Estimator, OnlineLibrary, online_estimators
+from workbench.schema import Schema
+
+
+class ScikitLearnOnline(Bridge):
+    """Any scikit-learn estimator that has partial_fit, trained in mini-batches."""
+
+    title = "scikit-learn, online"
+
+    estimator: Annotated[EstimatorName | None, Offers(online_estimators)] = None
+    """The name of its class. If empty, SGDClassifier or SGDRegressor."""
+
+    parameters: Parameters = Field(default_factory=dict)
+    """The estimator's own parameters, as scikit-learn names them."""
+
+    batch_size: int = Field(32, ge=1, le=100_000)
+    """How many labelled rows it gathers for each call of partial_fit."""
+
+    scale: bool = True
+    """Bring numbers, and a numeric target, to the scale that the estimator needs."""
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        name = self.estimator or OnlineLibrary.inner[schema.task]
+        estimator = Estimator(name, self.parameters, schema, seed, self.scale, self.batch_size)
+        return MiniBatchModel(schema, estimator, self.batch_size)
+
+    def default_label(self, readable: bool) -> str:
+        return f"{self.estimator} (online)" if self.estimator else super().default_label(readable)
