@@ -74,11 +74,11 @@ class Graph(Canvas):
         self._draw_axes(painter, area)
         if drawing.backdrop:
             painter.drawImage(self.box, drawing.backdrop)
+        painter.setClipRect(self.box.adjusted(-4, -4, 4, 4))
         painter.setPen(pen(colours.faint, dashed=True))
         for x in np.unique(np.rint(self._x(np.array(drawing.drifts)))):
             painter.drawLine(QLineF(x, self.box.top(), x, self.box.bottom()))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setClipRect(self.box.adjusted(-4, -4, 4, 4))
         for line in drawing.lines:
             self._draw_line(painter, line)
         placed = [(self._polygon(each.x, each.y), each) for each in drawing.points]

@@ -2,18 +2,16 @@
 
 from functools import partial
 
-import numpy as np
-
 from workbench.inspection.colours import class_colour
 from workbench.inspection.recording import Trace
-from workbench.inspection.regions import span_of
 from workbench.learner import Model
 from workbench.result import LearnerResult, Result
 from workbench.widgets.controls import column, frame
 from workbench.widgets.inspect.canvas import Bar, Bars, Key, Legend
-from workbench.widgets.inspect.graph import Drawing, Graph, Line, Scale
+from workbench.widgets.inspect.graph import Drawing, Line, Scale
 from workbench.widgets.inspect.page import Page, narrow_choice
 from workbench.widgets.inspect.subject import Subject
+from workbench.widgets.inspect.timeline import Timeline
 from workbench.widgets.theme import theme
 
 _MOST_LINES = 8
@@ -21,6 +19,8 @@ _WARNING_COLOUR = 4
 
 
 class _HistoryPage(Page):
+    graph: Timeline
+
     def trace(self, result: Result) -> Trace:
         """What was recorded, and at rest the model as it is now."""
         if not self.subject.is_moving:
@@ -29,6 +29,7 @@ class _HistoryPage(Page):
 
     def reset(self) -> None:
         self._now = Trace()
+        self.graph.fit()
 
     def say_nothing_known(self, trace: Trace, text: str) -> None:
         self.replay_button.hide()
@@ -42,7 +43,7 @@ class _HistoryPage(Page):
 class ImportancePage(_HistoryPage):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.graph, self.bars = Graph("Importance over time"), Bars("Importance now")
+        self.graph, self.bars = Timeline("Importance over time"), Bars("Importance now")
         self._picture = frame(column(self.graph, self.bars))
         self.lay_out([], self._picture)
         self.reset()
@@ -64,8 +65,7 @@ class ImportancePage(_HistoryPage):
         colours = {name: class_colour(code, theme().dark) for name, code in self._colours.items()}
         instances, now = trace.instances, dict.fromkeys(drawn, 0.0) | trace.samples[-1].importance
         lines = [Line(instances, trace.shares(name), colours[name], name=name) for name in drawn]
-        highest = span_of(np.concatenate([[0.0], *(line.y for line in lines)]))[1]
-        scale = Scale((0, highest), "Importance", is_rate=True)
+        scale = Scale(title="Importance", is_rate=True)
         self.graph.show_drawing(_along_stream(result, scale, lines, learner.alarms))
         ranked = sorted(now, key=lambda name: (name not in colours, -now[name]))
         self.bars.show_bars(
@@ -87,7 +87,7 @@ class ImportancePage(_HistoryPage):
 class DetectorPage(_HistoryPage):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.graph, self.legend = Graph("Detector's statistic"), Legend()
+        self.graph, self.legend = Timeline("Detector's statistic"), Legend()
         self.source = narrow_choice("Detector", self.redraw.request)
         self._picture = frame(column(self.graph, self.legend, spacing=0))
         self.lay_out([self.source], self._picture)
@@ -111,7 +111,7 @@ class DetectorPage(_HistoryPage):
             for name, values in levels.items()
         ]
         name = next(each.readings[source].name for each in reversed(trace.samples) if source in each.readings)
-        scale = Scale(span_of(np.concatenate(list(levels.values()))), name)
+        scale = Scale(title=name)
         alarms = [
             event.instance for event in learner.events if event.kind == "drift" and event.source == source
         ]
@@ -119,7 +119,7 @@ class DetectorPage(_HistoryPage):
         keys = [Key(line.name, line.colour, "dashes" if line.dashed else "line") for line in lines]
         self.legend.show_keys([*keys, Key("Alarm", colours.danger, "alarm")])
         note = self.fill_history(self.subject.lacks_history())
-        return self.show_picture(self._picture, note or "It acts when the statistic crosses a dashed level.")
+        return self.show_picture(self._picture, note or "It acts on crossing a dashed level. Scroll to zoom.")
 
     def _follow_event(self) -> None:
         if (event := self.display.chosen_event) and (event.source, event.source) in self.source.options:

@@ -143,6 +143,8 @@ class Page(QWidget):
 
     def _refresh(self) -> None:
         result = self.display.result
+        if not self.isVisible():
+            return None
         if not result or not result.instances:
             self.replay_button.hide()
             return self.say("Press Run to see inside a learner as it learns.")

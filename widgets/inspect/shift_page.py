@@ -93,7 +93,7 @@ class ShiftPage(Page):
 
     def reset(self) -> None:
         self.chosen: Drift | Event | None = self.display.chosen_event
-        self.moment_shown = self.chosen
+        self.compared = self.chosen
         self._asked: object = None
         self._subject: object = None
 
@@ -103,7 +103,7 @@ class ShiftPage(Page):
 
     def refresh(self, result: Result, learner: LearnerResult) -> None:
         self._offer(result, learner)
-        if (chosen := self.moment_shown) is None:
+        if (chosen := self.compared) is None:
             return self.say(
                 f"No drift is known in the stream so far, and {learner.title} has raised no alarm."
             )
@@ -132,13 +132,13 @@ class ShiftPage(Page):
             return
         alarms = (event for event in reversed(learner.events) if event.kind.endswith("drift"))
         first_alarm = next((event for event in learner.events if event.kind.endswith("drift")), None)
-        self.moment_shown = self.chosen or next(iter(result.drifts or ()), first_alarm)
+        self.compared = self.chosen or next(iter(result.drifts or ()), first_alarm)
         moments: set[Drift | Event] = {*(result.drifts or ())[-_MOST_LISTED:], *islice(alarms, _MOST_LISTED)}
-        moments.update([self.moment_shown] if self.moment_shown else [])
+        moments.update([self.compared] if self.compared else [])
         ordered = sorted(moments, key=lambda moment: (moment[0], _title(moment)))
         self.moment.blockSignals(True)
         self.moment.set_options((_title(moment), moment) for moment in ordered)
-        self.moment.set_value(self.moment_shown)
+        self.moment.set_value(self.compared)
         self.moment.blockSignals(False)
 
     def _choose(self) -> None:

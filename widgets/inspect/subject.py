@@ -168,9 +168,8 @@ class Subject(QObject):
 
     def _listen(self) -> None:
         self._learner = self.display.learner
-        if self.runner.active:
-            job = partial(_listen, self._recordings, self._learner, self._is_watching)
-            self.runner.submit(job, lambda _: self.changed.emit())
+        job = partial(_listen, self._recordings, self._learner, self._is_watching)
+        self.runner.submit(job, lambda _: self.changed.emit())
 
 
 def _listen(recordings: list[Recording], learner: int, is_watching: bool, run: Run) -> None:

@@ -87,7 +87,7 @@ class TreeCanvas(Canvas):
         lines += [*tests[-_MOST_TESTS_TOLD:], f"→ {shape.prediction(node)} ({shape.support(node)})"]
         if test := shape.tree.test[node]:
             lines.append(
-                f"Splits on {test}, with {plural(shape.below[node], 'node')} below. Double-click to zoom."
+                f"Splits on {test}, with {plural(int(shape.below[node]), 'node')} below. Double-click to zoom."
             )
         return "\n".join(lines)
 
@@ -191,7 +191,7 @@ class TreeCanvas(Canvas):
 
     def _draw_row(self, painter: QPainter, shape: TreeShape, row: Row) -> None:
         middles = (row.x[1:] + row.x[:-1]) / 2
-        lefts, rights = np.r_[0, middles] + 1, np.r_[middles, self.viewport().width()] - 1
+        lefts, rights = np.r_[2, middles] + 1, np.r_[middles, self.viewport().width() - 2] - 1
         has_card = (rights - lefts >= _NARROWEST_CARD) & (
             np.minimum(row.x - lefts, rights - row.x) >= _OVERHANG
         )
@@ -234,7 +234,10 @@ class TreeCanvas(Canvas):
             painter.setBrush(fill)
             painter.drawRoundedRect(card, *[8 if is_leaf else 3] * 2)
         self.write(painter, card.adjusted(3, 0, -3, 0), title, align=CENTRE)
-        if branch := shape.branch(node):
+        branches = [shape.branch(node, digits) for digits in (4, 3, 2)]
+        if branch := next(
+            (each for each in branches if self.width_of(each) + 4 < room.width()), branches[-1]
+        ):
             box = within_room(self.width_of(branch))
             box = QRectF(box.left(), card.top() - self.line - 1, box.width(), self.line)
             painter.fillRect(box.adjusted(0, 1, 0, -1), QColor(colours.surface))

@@ -73,10 +73,15 @@ def replay(
 
 
 def _stops(result: Result, learner: LearnerResult) -> list[int]:
-    """An alarm resets its detector, so only the row before it shows how high the statistic got."""
+    """An alarm resets its detector, so only the rows before it show how high the statistic got."""
     alarms = learner.alarms[:: math.ceil(len(learner.alarms) / _MOST_ALARMS) or 1]
     even = (result.instances * point // _POINTS for point in range(1, _POINTS + 1))
-    return sorted({*even, *alarms, *(alarm - 1 for alarm in alarms)} - {0})
+    # Points to spare go to the approach to each alarm.
+    leads = np.linspace(
+        1, max(5 * result.instances // _POINTS, 1), min(_POINTS // (len(alarms) + 1), 40), dtype=int
+    )
+    approaches = (alarm - lead for alarm in alarms for lead in leads.tolist())
+    return sorted(stop for stop in {*even, *alarms, *approaches} if 0 < stop <= result.instances)
 
 
 def _check_repeatable(result: Result) -> None:

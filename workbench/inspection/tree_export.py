@@ -48,11 +48,11 @@ def save_tree(model: Model, path: str | Path, member: int = 0) -> None:
 
 
 def save_first_tree(result: Result, path: str | Path) -> None:
-    """Of the first learner that has one."""
-    for learner in result.learners:
-        if learner.model and (tree := learner.model.view().tree):
-            return write_tree(tree, learner.model.schema.classes, path)
-    raise WorkbenchError(f"Cannot write {path}: no learner has a tree. Add one, such as HoeffdingTree.")
+    """Of the first learner whose tree has split, or else of the first that has a tree."""
+    trees = [tree for each in result.learners if each.model and (tree := each.model.view().tree)]
+    if not trees:
+        raise WorkbenchError(f"Cannot write {path}: no learner has a tree. Add one, such as HoeffdingTree.")
+    write_tree(max(trees, key=lambda tree: len(tree.parent) > 1), result.schema.classes, path)
 
 
 def tree_figure(model: Model, member: int = 0, leaves: int = MOST_LEAVES) -> Figure:

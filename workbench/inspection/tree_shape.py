@@ -55,10 +55,12 @@ class TreeShape:
         value = self.outcome[node]
         return self.classes[int(value)] if self.classes else _number(value)
 
-    def branch(self, node: int) -> str:
-        """With a threshold cut to four digits."""
+    def branch(self, node: int, digits: int = 4) -> str:
+        """With a threshold cut to so many digits."""
         text = self.tree.branch[node]
-        return f"{found[1]}{_number(float(found[2]))}" if (found := _THRESHOLD.fullmatch(text)) else text
+        return (
+            f"{found[1]}{_number(float(found[2]), digits)}" if (found := _THRESHOLD.fullmatch(text)) else text
+        )
 
     def support(self, node: int) -> str:
         """Such as "93% of 1,204"."""
@@ -74,5 +76,5 @@ class TreeShape:
         return tests[::-1]
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+def _number(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
