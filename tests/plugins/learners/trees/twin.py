@@ -1,0 +1,135 @@
+"""A slow, obvious Hoeffding tree. Each leaf keeps its rows and works everything out afresh."""
+
+import math
+
+import numpy as np
+
+
+def entropy(counts):
+    shares = counts[counts > 0] / counts.sum()
+    return -(shares * np.log2(shares)).sum()
+
+
+def moments(values, weights):
+    total = weights.sum()
+    if values.min() == values.max():
+        return values[0], 0.0
+    mean = (weights * values).sum() / total
+    return mean, math.sqrt((weights * (values - mean) ** 2).sum() / max(total - 1, total / 2))
+
+
+class Node:
+    def __init__(self, counts):
+        self.counts, self.checked_at = counts, counts.sum()
+        self.majority = int(counts.argmax())
+        self.rows, self.lead, self.feature = [], 0.0, None
+
+    def column(self, feature):
+        """The values, labels and weights of the rows that have a feature."""
+        known = [(x[feature], y, weight) for x, y, weight in self.rows if not math.isnan(x[feature])]
+        return np.array(known).reshape(-1, 3).T
+
+
+class TwinTree:
+    def __init__(
+        self, schema, grace_period=200, split_confidence=1e-7, tie_threshold=0.05, leaves="adaptive"
+    ):
+        self.is_nominal, self.classes = schema.is_nominal, len(schema.classes)
+        self.grace_period, self.confidence, self.tie = grace_period, split_confidence, tie_threshold
+        self.leaves, self.splits = leaves, 0
+        self.root = Node(np.zeros(self.classes))
+
+    def reach(self, x):
+        node = self.root
+        while node.feature is not None:
+            value = x[node.feature]
+            if math.isnan(value):
+                node = node.heaviest
+            elif not self.is_nominal[node.feature]:
+                node = node.children[value > node.threshold]
+            elif value in node.children:
+                node = node.children[value]
+            else:
+                break
+        return node
+
+    def bayes(self, node, x):
+        scores = np.full(self.classes, -np.inf)
+        seen = {y for _, y, _ in node.rows}
+        for label in seen:
+            scores[label] = math.log(node.counts[label])
+        for feature in np.flatnonzero(~np.isnan(x)):
+            values, labels, weights = node.column(feature)
+            for label in seen if len(values) else ():
+                own, own_weights = values[labels == label], weights[labels == label]
+                if self.is_nominal[feature]:
+                    matching = own_weights[own == x[feature]].sum()
+                    scores[label] += math.log((matching + 0.1) / (own_weights.sum() + 0.1 * len(set(values))))
+                    continue
+                mean, deviation = moments(own, own_weights) if len(own) else (0.0, 0.0)
+                if deviation:
+                    distance = min(((x[feature] - mean) / deviation) ** 2, 1500)
+                    scores[label] -= distance / 2 + math.log(deviation * math.sqrt(2 * math.pi))
+                elif x[feature] != mean:
+                    scores[label] -= 750
+        return np.exp(scores - scores.max())
+
+    def predict_then_learn(self, x, y, weight):
+        node = self.reach(x)
+        bayes = self.bayes(node, x) if node.rows and self.leaves != "majority" else None
+        trusted = bayes is not None and (self.leaves == "naive_bayes" or node.lead >= 0)
+        votes = bayes if trusted else node.counts if node.counts.any() else np.ones(self.classes)
+        votes = votes / votes.sum()
+        if node.feature is not None:
+            node = node.children.setdefault(x[node.feature], Node(np.zeros(self.classes)))
+        if bayes is not None:
+            node.lead += weight * (int(bayes.argmax() == y) - int(node.majority == y))
+        node.counts[y] += weight
+        node.majority = y if node.counts[y] > node.counts[node.majority] else node.majority
+        node.rows.append((x, y, weight))
+        if node.counts.sum() - node.checked_at >= self.grace_period:
+            node.checked_at = node.counts.sum()
+            self.attempt_split(node)
+        return votes
+
+    def tests_of(self, node, feature):
+        """Each possible test: its threshold, and the class counts of each outcome."""
+        values, labels, weights = node.column(feature)
+        labels = labels.astype(int)
+        if not len(values):
+            return
+        if self.is_nominal[feature]:
+            yield None, {v: np.bincount(labels, weights * (values == v), self.classes) for v in set(values)}
+            return
+        counts = np.bincount(labels, weights, self.classes)
+        for threshold in np.linspace(values.min(), values.max(), 12)[1:-1]:
+            below = np.zeros(self.classes)
+            for label in set(labels):
+                own = values[labels == label]
+                mean, deviation = moments(own, weights[labels == label])
+                if threshold >= own.max():
+                    below[label] = counts[label]
+                elif threshold >= own.min():
+                    below[label] = counts[label] * (1 + math.erf((threshold - mean) / deviation / 2**0.5)) / 2
+            yield threshold, {False: below, True: counts - below}
+
+    def best_test(self, node, feature):
+        best, observed = (0.0, feature, None, None), sum(weight for _, _, weight in node.rows)
+        for threshold, branches in self.tests_of(node, feature):
+            before = sum(branches.values())
+            after = sum(counts.sum() * entropy(counts) for counts in branches.values())
+            gain = (before.sum() * entropy(before) - after) / observed
+            if sum(counts.sum() > 0.01 * before.sum() for counts in branches.values()) > 1 and gain > best[0]:
+                best = gain, feature, threshold, branches
+        return best
+
+    def attempt_split(self, node):
+        tests = [self.best_test(node, feature) for feature in range(len(self.is_nominal))]
+        (gain, feature, threshold, branches), (runner_up, *_), *_ = sorted(tests, key=lambda test: -test[0])
+        widest = math.log2(max(2, np.count_nonzero(node.counts)))
+        bound = widest * math.sqrt(math.log(1 / self.confidence) / (2 * node.counts.sum()))
+        if gain > 1e-10 and (gain - runner_up > bound or bound < self.tie):
+            node.feature, node.threshold, node.rows = feature, threshold, []
+            node.children = {outcome: Node(counts) for outcome, counts in branches.items()}
+            node.heaviest = max(node.children.values(), key=lambda child: child.counts.sum())
+            self.splits += 1
