@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
     QButtonGroup,
+    QCheckBox,
     QComboBox,
     QFrame,
     QLabel,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
 
 from workbench.widgets.icons import set_icon
 
+WidgetT = TypeVar("WidgetT", bound=QWidget)
 Part = QWidget | QLayout | None
 """In a row or column, None stretches."""
 Margins = tuple[int, int, int, int]
@@ -43,6 +45,19 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
+
+
+def named(widget: WidgetT, name: str) -> WidgetT:
+    """The widget, with the name that a screen reader gives it."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def check_box(text: str, checked: bool = False, help: str = "") -> QCheckBox:
+    made = QCheckBox(text)
+    made.setChecked(checked)
+    made.setToolTip(tip(help))
+    return made
 
 
 def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QGridLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
-from workbench.widgets.controls import column, frame, label, row
+from workbench.widgets.controls import column, frame, label, named, row
 from workbench.widgets.theme import ASSETS
 
 _CARD_WIDTH = 390
@@ -51,14 +51,16 @@ class Gallery(QDialog):
                 row(label("Examples", "title"), None, hint), grid, None, margins=(16, 14, 16, 16), spacing=12
             )
         )
-        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(page)
         self.setLayout(column(scroller))
         width = columns * _CARD_WIDTH + 32
         self.resize(width, min(page.heightForWidth(width) + 2, parent.height() - 40))
 
     def _card(self, example: Example) -> QPushButton:
-        card = QPushButton(accessibleName=example.title, accessibleDescription=example.notes)
+        card = named(QPushButton(), example.title)
+        card.setAccessibleDescription(example.notes)
         card.setProperty("look", "example")
         card.setCursor(Qt.CursorShape.PointingHandCursor)
         card.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)

@@ -34,8 +34,8 @@ class ExperimentView(QSplitter):
         self.plot, self.data = PlotPage(self.display), DataPage(self.panel)
         self.scores, self.drift = ScoreTable(self.display), DriftTable(self.display)
         self.history = HistoryList(self.display)
-        self.upper = Pages("Plot or data", {"Plot": self.plot, "Data": self.data})
-        self.lower = Pages("Tables", {"Scores": self.scores, "Drift": self.drift, "Runs": self.history})
+        self.pages = Pages("Plot or data", {"Plot": self.plot, "Data": self.data})
+        self.tables = Pages("Tables", {"Scores": self.scores, "Drift": self.drift, "Runs": self.history})
         self.dock = frame(column(), "surface")
         self.inspector: QWidget | None = None
         self.fits_tables = True
@@ -69,7 +69,7 @@ class ExperimentView(QSplitter):
         self.runner.release()
         self.notice.say("")
         self.display.replace(result)
-        self.upper.show_page(self.plot)
+        self.pages.show_page(self.plot)
         self.needs_showing.emit()
         self.panel.load(draft)
 
@@ -88,15 +88,15 @@ class ExperimentView(QSplitter):
         self.dock.setVisible(shown)
 
     def _lay_out(self) -> None:
-        self.upper.bar.addStrut(self.plot.controls.sizeHint().height() + 8)
+        self.pages.bar.addStrut(self.plot.controls.sizeHint().height() + 8)
         self.intro = frame(column(self.heading, self.notes, margins=(17, 9, 14, 0), spacing=3))
         self.messages = column(self.notice, margins=(10, 0, 10, 0))
-        middle = frame(column(self.intro, self.messages, self.upper, spacing=2), "surface")
+        middle = frame(column(self.intro, self.messages, self.pages, spacing=2), "surface")
         middle.layout().setStretch(2, 1)  # type: ignore[union-attr]
         middle.setMinimumWidth(460)
         self._beside_inspector = _split(QSplitter(), middle, self.dock, sizes=(660, 380), growing=0)
         self._above_tables = QSplitter(Qt.Orientation.Vertical)
-        _split(self._above_tables, self._beside_inspector, self.lower, sizes=(490, 162), growing=0)
+        _split(self._above_tables, self._beside_inspector, self.tables, sizes=(490, 162), growing=0)
         _split(
             self,
             self.panel,
@@ -120,20 +120,20 @@ class ExperimentView(QSplitter):
         display.selection_changed.connect(self._highlight)
         self.panel.learners.selected.connect(display.select)
         self.panel.changed.connect(self._show_intro)
-        self.upper.tabs.currentChanged.connect(self._make_room)
+        self.pages.tabs.currentChanged.connect(self._make_room)
         self.history.opened.connect(self.open_result)
         self.history.failed.connect(self.alert)
 
     def _begin(self) -> None:
         self.notice.say("")
         self.display.replace(None)
-        self.upper.show_page(self.plot)
+        self.pages.show_page(self.plot)
 
     def _fit_tables(self) -> None:
         rows = max(3, len(self.display.learners()) + 1)
-        if self.fits_tables and self.display.result and rows != self._fitted_rows and self.lower.isVisible():
+        if self.fits_tables and self.display.result and rows != self._fitted_rows and self.tables.isVisible():
             self._fitted_rows, whole = rows, self._above_tables.height()
-            bars = self.lower.tabs.height() + 2 * self.fontMetrics().height() + 20
+            bars = self.tables.tabs.height() + 2 * self.fontMetrics().height() + 20
             wanted = min(bars + rows * self.scores.verticalHeader().defaultSectionSize(), whole * 2 // 5)
             self._above_tables.setSizes([whole - wanted, wanted])
 
@@ -141,7 +141,7 @@ class ExperimentView(QSplitter):
         self.fits_tables = False
 
     def _make_room(self) -> None:
-        self.lower.setVisible(self.upper.stack.currentWidget() is self.plot)
+        self.tables.setVisible(self.pages.stack.currentWidget() is self.plot)
 
     def _show_state(self) -> None:
         if self.notice.text().startswith("Paused:") and self.runner.state != "paused":

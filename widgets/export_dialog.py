@@ -7,13 +7,24 @@ from pathlib import Path
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPushButton, QWidget
 
 from workbench.figures.paper import WIDTHS, figure_bytes
 from workbench.figures.series import FigureOptions
 from workbench.result import Result
 from workbench.widgets.background import Background
-from workbench.widgets.controls import Choice, Notice, Segments, column, frame, label, row, rule
+from workbench.widgets.controls import (
+    Choice,
+    Notice,
+    Segments,
+    check_box,
+    column,
+    frame,
+    label,
+    named,
+    row,
+    rule,
+)
 from workbench.widgets.dialogs import ask_to_save
 from workbench.widgets.session import settings
 from workbench.widgets.theme import theme
@@ -38,10 +49,12 @@ class ExportDialog(QDialog):
         self.paper = Choice("Paper size", sizes)
         self.paper.set_value(settings().value("paper", shown.size))
         self.file_format = Segments([(suffix[1:].upper(), name) for suffix, name in FIGURE_KINDS.items()])
-        self.title = QLineEdit(placeholderText="none", accessibleName="Title")
-        self.greyscale = QCheckBox("Greyscale, with dashes")
-        self.lanes = QCheckBox("Event lanes", checked=True)
-        self.zoom = QCheckBox("Only the part in view", checked=True, visible=shown.x_range is not None)
+        self.title = named(QLineEdit(placeholderText="none"), "Title")
+        self.greyscale = check_box("Greyscale, with dashes")
+        self.lanes = check_box("Event lanes", checked=True)
+        self.zoom = check_box("Only the part in view", checked=True)
+        if shown.x_range is None:
+            self.zoom.hide()
         self.buttons = {
             name: QPushButton(name, autoDefault=False)
             for name in ("Save…", "Copy", "Curves…", "Events…", "Close")

@@ -101,7 +101,7 @@ class FileCommands(QObject):
         fresh = {"stream": {"use": "File", "path": str(path)}, "instances": None, "checkpoint": None}
         self.view.open_draft(Draft(kept | fresh))
         self.view.data.suit_learners()
-        self.view.upper.show_page(self.view.data)
+        self.view.pages.show_page(self.view.data)
 
 
 def _read_pasted(text: str) -> tuple[Experiment, list[str]]:

@@ -90,7 +90,7 @@ class MainWindow(QMainWindow):
         return self.study if self.views.index() == 1 else None
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        follow_layout(self.centralWidget())
+        follow_layout(self.centralWidget() or self)
         return super().focusNextPrevChild(forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

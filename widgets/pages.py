@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
-from workbench.widgets.controls import column, row, rule
+from workbench.widgets.controls import column, named, row, rule
 
 
 class Pages(QFrame):
@@ -11,7 +11,7 @@ class Pages(QFrame):
         """A page's `controls` widget, if it has one, is shown beside the tabs while it is in front."""
         super().__init__()
         self.setProperty("look", "surface")
-        self.tabs, self.stack = QTabBar(accessibleName=name, usesScrollButtons=False), QStackedWidget()
+        self.tabs, self.stack = named(QTabBar(usesScrollButtons=False), name), QStackedWidget()
         self._controls = [getattr(page, "controls", None) for page in pages.values()]
         for title, page in pages.items():
             self.tabs.addTab(title)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QSlider
 
 from workbench.experiment import Experiment
 from workbench.widgets.actions import PrimaryButton, action, action_button
-from workbench.widgets.controls import label, row, tip
+from workbench.widgets.controls import label, named, row, tip
 from workbench.widgets.experiment_panel import ExperimentPanel
 from workbench.widgets.icons import set_icon
 from workbench.widgets.pace import PACES
@@ -33,9 +33,9 @@ class RunControls(QFrame):
         self._running: Experiment | None = None
         self._study: StudyView | None = None
         self._make_commands()
-        self.pace = QSlider(
-            Qt.Orientation.Horizontal, maximum=len(PACES) - 1, pageStep=1, accessibleName="Pace"
-        )
+        self.pace = named(QSlider(Qt.Orientation.Horizontal), "Pace")
+        self.pace.setMaximum(len(PACES) - 1)
+        self.pace.setPageStep(1)
         self.pace.setToolTip(tip("The time over which a run is spread, for watching. Results do not change."))
         self.pace.setFixedWidth(96)
         self.pace_name = label()

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from workbench.result import Result
-from workbench.widgets.controls import ElidedLabel, frame, label, row, tip
+from workbench.widgets.controls import ElidedLabel, frame, label, named, row, tip
 from workbench.widgets.display import Display
 from workbench.widgets.experiment_panel import ExperimentPanel
 from workbench.widgets.runner import Runner
@@ -18,7 +18,7 @@ class StatusLine(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self.runner, self.display, self.panel = runner, display, panel
         self.text, self.remark = ElidedLabel(look="muted"), label(look="muted")
-        self.progress = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.progress = named(QProgressBar(textVisible=False), "Progress")
         self.progress.setFixedWidth(160)
         self.addWidget(
             frame(row(self.text, self.remark, self.progress, margins=(10, 1, 10, 1), spacing=14)), 1

@@ -71,7 +71,10 @@ class TextTable(QTableWidget):
 
     def as_text(self) -> str:
         """Separated by tabs, for a spreadsheet."""
-        lines = [[each.text for each in line] for line in (self.headings, *self.cells)]
+        lines = [
+            [each.text for each in self.headings],
+            *([each.text for each in line] for line in self.cells),
+        ]
         return "\n".join(
             "\t".join(spreadsheet_text(" ".join(text.split())) for text in line) for line in lines
         )

@@ -72,7 +72,7 @@ def take(window, folder):
 
     apply_theme("dark")
     run_example(window, "reset-against-replace")
-    view.lower.show_page(view.drift)
+    view.tables.show_page(view.drift)
     wait()
     point_at_first_alarm(window)
     save(window, "docs/images/tour-drift.png")

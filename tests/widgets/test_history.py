@@ -24,7 +24,7 @@ def test_runs_survive_a_restart_and_can_be_renamed_reopened_overlaid_and_deleted
         app.run()
     with driving(qtbot) as app:
         runs = app.view.history
-        app.click_tab(app.view.lower, "Runs")
+        app.click_tab(app.view.tables, "Runs")
         assert column(runs.table, "Name") == ["Run 2", "Run 1"]
         app.click("Rename")
         QTest.keyClicks(runs.table.findChild(QLineEdit), "usual")

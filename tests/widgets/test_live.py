@@ -28,7 +28,7 @@ def test_a_stream_is_published_previewed_and_learned_from(app, servers):
     assert "300 rows" in app.window.status.remark.text()
 
     app.load({"use": "Kafka", "servers": servers, "topic": "rows"}, instances=300)
-    app.click_tab(app.view.upper, "Data")
+    app.click_tab(app.view.pages, "Data")
     assert not app.view.data.background.busy
     app.click("Preview")
     app.until(lambda: not app.view.data.background.busy)

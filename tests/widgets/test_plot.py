@@ -32,12 +32,14 @@ def test_every_metric_plots_windowed_and_overall(app):
     app.load()
     result = app.run()
     plot = app.view.plot
-    assert {"throughput", "size", "roc_auc", "recall[groupA]"} < {name for _, name in plot.metric.options}
+    assert {"throughput", "size", "roc_auc", "recall[groupA]"} < {
+        name for _, name in plot.metric_choice.options
+    }
     for scope, prefix in (("Windowed", ""), ("Overall", "overall_")):
         app.click(scope)
-        for index, (title, name) in enumerate(plot.metric.options):
-            plot.metric.setCurrentIndex(index)
-            plot.metric.activated.emit(index)
+        for index, (title, name) in enumerate(plot.metric_choice.options):
+            plot.metric_choice.setCurrentIndex(index)
+            plot.metric_choice.activated.emit(index)
             app.settle()
             x, y = app.chart.curves.lines[0].getData()
             assert x[-1] == pytest.approx(2500, abs=10) and title in app.chart.y_axis.labelText
@@ -89,7 +91,7 @@ def test_an_alarm_is_drawn_at_its_instance_and_explained(app):
     app.click(app.chart.viewport(), at=at)
     assert (app.display.learner, app.display.chosen_event.instance) == (1, alarm)
     assert app.view.scores.currentRow() == 1
-    app.click_tab(app.view.lower, "Drift")
+    app.click_tab(app.view.tables, "Drift")
     assert column(app.view.drift, "Hits") == ["–", "1"]
     assert column(app.view.drift, "Mean\ndelay")[1] == str(alarm - 3000)
 

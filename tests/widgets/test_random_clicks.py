@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QLineEdit, QMenu
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFileDialog, QLineEdit, QMenu
 
 from tests.widgets.driving import driving, own_threads
 from workbench import Experiment
@@ -71,8 +71,8 @@ def test_random_clicks(seed, qtbot, home, answer, tmp_path, monkeypatch):
     chance = random.Random(seed)
     with driving(qtbot) as app:
         for step in range(250):
-            # A save dialog adds its own suffix, so the table is never overwritten.
-            answer(tmp_path / "rows.csv" if QApplication.activeModalWidget() is None else "")
+            answer(tmp_path / f"file{step}")
+            monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "rows.csv"), ""))
             if step % 50 == 49 and not QApplication.activeModalWidget():
                 app.view.open_result(app.display.result) if app.display.result else app.drop(
                     tmp_path / "rows.csv"

@@ -155,7 +155,8 @@ class LearnerList(ListEditor):
         changes().changed.connect(self.refresh)
 
     def hold(self, item: Editor) -> QWidget:
-        dot = QLabel(objectName="dot")
+        dot = QLabel()
+        dot.setObjectName("dot")
         item.line.insertWidget(0, dot)
         card = frame(column(item, margins=(5, 4, 5, 4)), "card")
         card.installEventFilter(self)

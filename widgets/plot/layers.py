@@ -82,7 +82,7 @@ class Backdrop(Layer):
         self.marked: float | None = None
         self._axis = ruled_by
 
-    def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: object) -> None:
         width, height = self.box.width(), self.box.height()
         low, high = self.box.viewRange()[1]
         painter.setPen(QColor(theme().grid))
@@ -127,7 +127,7 @@ class Lanes(Layer):
         index = int(np.argmin(distance - 2 * lane.of_kind("drift")))
         return (lane, lane.events[index]) if distance[index] <= 8 else None
 
-    def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: object) -> None:
         colours, width = theme(), self.box.width()
         font = self.box.font()
         font.setPointSizeF(font.pointSizeF() * 0.9)

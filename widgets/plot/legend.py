@@ -79,7 +79,7 @@ def _paint_sample(painter: QPainter, key: Key, centre: QPointF) -> None:
         painter.setPen(QPen(QColor(series_colour(key.learner)), width, c=Qt.PenCapStyle.RoundCap))
         painter.drawLine(centre - QPointF(5, 0), centre + QPointF(6, 0))
     elif key.mark in EVENT_NAMES:
-        draw_marks(painter, key.mark, theme().muted, np.array([centre.x() + 2]), centre.y())  # type: ignore[arg-type]
+        draw_marks(painter, key.mark, theme().muted, np.array([centre.x() + 2]), centre.y())
     elif key.mark == "abrupt":
         painter.setPen(drift_pen())
         painter.drawLine(centre + QPointF(4, -6), centre + QPointF(4, 6))

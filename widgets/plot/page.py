@@ -1,13 +1,13 @@
 """The plot with its legend, and the controls that choose what it shows."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QWidget
 
 from workbench.drift_scores import explain_event
 from workbench.events import Event
 from workbench.figures.series import PlotChoice, PlotData, plot_data, plottable
 from workbench.result import Result
-from workbench.widgets.controls import Choice, Segments, button, column, frame, label, row, tip
+from workbench.widgets.controls import Choice, Segments, button, check_box, column, frame, label, row, tip
 from workbench.widgets.display import Display
 from workbench.widgets.plot.chart import Chart
 from workbench.widgets.plot.layers import EVENT_NAMES
@@ -24,27 +24,35 @@ class PlotPage(QWidget):
     def __init__(self, display: Display) -> None:
         super().__init__()
         self.display = display
-        self.metric = Choice("Metric", [("Accuracy", "accuracy")])
-        self.metric.setToolTip(tip("What the plot shows, and the score table's first columns."))
-        self.metric.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.metric.setMinimumContentsLength(12)
-        self.metric.setMinimumWidth(90)
+        self.metric_choice = Choice("Metric", [("Accuracy", "accuracy")])
+        self.metric_choice.setToolTip(tip("What the plot shows, and the score table's first columns."))
+        self.metric_choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.metric_choice.setMinimumContentsLength(12)
+        self.metric_choice.setMinimumWidth(90)
         self.scope = Segments(_SCOPES)
-        self.baseline = QCheckBox("Baseline", checked=True)
-        self.baseline.setToolTip(tip("Show the no-change baseline, which just repeats the last label."))
-        self.by_time = QCheckBox("By time", visible=False)
-        self.by_time.setToolTip(tip("Use the stream's own time as the axis."))
+        self.baseline = check_box(
+            "Baseline", True, "Show the no-change baseline, which repeats the last label."
+        )
+        self.by_time = check_box("By time", help="Use the stream's own time as the axis.")
+        self.by_time.hide()
         self.legend, self.chart = Legend(), Chart(self._explain)
         self.fit = button("Fit", self.chart.fit, "fit", help="Show the whole run (or double-click the plot)")
         self.fit.hide()
-        self.controls = frame(row(self.fit, self.by_time, self.baseline, self.scope, self.metric, spacing=10))
+        self.controls = frame(
+            row(self.fit, self.by_time, self.baseline, self.scope, self.metric_choice, spacing=10)
+        )
         self.placeholder = Placeholder()
         stack = QGridLayout()
         stack.addWidget(self.chart, 0, 0)
         stack.addWidget(self.placeholder, 0, 0, Qt.AlignmentFlag.AlignCenter)
         self.setLayout(column(row(self.legend, margins=(14, 2, 12, 0)), stack, spacing=0))
         self.redraw = Throttle(self, self._draw)
-        for signal in (self.metric.activated, self.scope.chosen, self.baseline.toggled, self.by_time.toggled):
+        for signal in (
+            self.metric_choice.activated,
+            self.scope.chosen,
+            self.baseline.toggled,
+            self.by_time.toggled,
+        ):
             signal.connect(self._choose)
         self.legend.toggled.connect(display.toggle)
         self.chart.event_clicked.connect(display.select)
@@ -55,7 +63,7 @@ class PlotPage(QWidget):
 
     def choice(self) -> PlotChoice:
         return PlotChoice(
-            metric=self.metric.value(),
+            metric=self.metric_choice.value(),
             overall=self.scope.index() == 1,
             baseline=self.baseline.isChecked(),
             by_time=self.by_time.isChecked(),
@@ -63,7 +71,7 @@ class PlotPage(QWidget):
         )
 
     def _choose(self) -> None:
-        self.display.metric = self.metric.value()
+        self.display.metric = self.metric_choice.value()
         self.display.changed.emit()
 
     def _offer_fit(self) -> None:
@@ -72,8 +80,8 @@ class PlotPage(QWidget):
     def _draw(self) -> None:
         result, data = self.display.combined(), None
         if result:
-            self.metric.set_options((title, name) for name, title in plottable(result).items())
-            self.display.metric = self.metric.value()
+            self.metric_choice.set_options((title, name) for name, title in plottable(result).items())
+            self.display.metric = self.metric_choice.value()
             self.by_time.setVisible(result.schema.time is not None)
             data = plot_data(result, self.choice())
         self.legend.set_keys(self._keys(result, data) if result and data else [])
