@@ -12,8 +12,8 @@ VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _SECRET_WORD = r"password|passwd|pwd|secret|token|credential|jaas|passphrase|key\.pem|ssl_key|api_?key"
 _SECRET_NAME = re.compile(rf"(?i)({_SECRET_WORD})(?!.*\.(url|file|location)$)|oauthbearer\.config")
 # A password may hold any character, so it runs to the last @.
-_IN_ADDRESS = re.compile(r"(?s)(://[^:/]*:)(.+)(?=@)")
-_IN_PARAMETER = re.compile(rf"(?i)([?&; ]\w*(?:{_SECRET_WORD}|odbc_connect)\w*=)([^&]+)")
+_IN_ADDRESS = re.compile(r"(?s)^(?!sqlite)((?:[\w+]+:/+)?+[^:/]*:)(.+)(?=@)")
+_IN_PARAMETER = re.compile(rf"(?i)((?:^|[?&; ])\w*(?:{_SECRET_WORD}|odbc_connect)\w*=)([^&]+)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -26,6 +26,7 @@ def masked(url: str) -> str:
     def mask(found: re.Match[str]) -> str:
         return found[0] if VARIABLE.fullmatch(found[2]) else found[1] + MASK
 
+    url = _IN_PARAMETER.sub(mask, url) if "?" in url else url
     return _IN_PARAMETER.sub(mask, _IN_ADDRESS.sub(mask, url))
 
 

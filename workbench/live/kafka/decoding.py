@@ -94,6 +94,9 @@ class Decoder:
         encoder, target = self._encoder, self._encoder.target.name if self._encoder.target else ""
         inputs = [reader.name for reader in (*encoder.features, *encoder.extras)]
         rows = _kept(rows, rows.filled([*inputs, target]), problems, "it has none of the stream's columns.")
+        for name in rows.chunk.columns.keys() - self._known if self._known else ():
+            if filled(rows.chunk.columns[name]).any():
+                self.notes[self._own_notes :] = [f"{quoted(name)} is not read: the first messages lack it."]
         keys = self._keys(lot, rows, labels)
         chunk = labels.chunk.with_columns([target])
         if encoder.weight:
@@ -155,6 +158,7 @@ class Decoder:
             rows[0] = rows[0].with_columns([*rows[0].columns, like.target.name])
         source = self._judge(rows, settings, like)
         self._encoder, self.names, self.notes = source._encoder, source.names, source.notes
+        self._known, self._own_notes = None if like else {*self.names, *settings.ignore}, len(self.notes)
         target = self._encoder.target
         self._is_guess = (
             isinstance(target, ClassReader) and not target.categories.labels and not settings.task

@@ -116,12 +116,19 @@ class Feed:
                 lane = self._lanes[number] = Lane(number, offset, self.extent.high.get(number, 0))
                 lane.end = None if self._topics.settings.follow else lane.high
             self._assigned = True
+        self._fetch_from(offsets)
+
+    def _fetch_from(self, offsets: Offsets, again: bool = False) -> None:
         partitions = self._topics.partitions(offsets)
         if self._joins and not self._cluster.is_cooperative:
-            self._consumer.assign(partitions)
+            self._consumer.assign(self._partitions())
         else:
+            if again:
+                self._consumer.incremental_unassign(partitions)
             self._consumer.incremental_assign(partitions)
         self._consumer.resume(partitions)
+        for number in offsets:
+            self._lanes[number].paused = False
 
     def _on_assign(self, consumer: Any, partitions: list[Any]) -> None:
         offsets = {lane: self._known.get(lane, 0) for lane in self._numbers(partitions)}
@@ -157,8 +164,6 @@ class Feed:
         with self._changed:
             for lane in filter(None, map(self._lanes.get, numbers)):
                 lane.add(lot if len(numbers) == 1 else lot.take(lot.lanes == lane.number))
-                if lane.end is not None and lot.offsets[lot.lanes == lane.number][-1] >= lane.end:
-                    lane.fetched = lane.end
             for lane, partition in zip(self._lanes.values(), self._partitions(), strict=True):
                 lane.high = max(lane.high, self._consumer.get_watermark_offsets(partition, cached=True)[1])
             self._changed.notify()
@@ -169,24 +174,14 @@ class Feed:
 
     def _heed(self, notice: Any) -> None:
         error, codes = notice.error(), self._kafka.KafkaError
+        refusals = [codes.TOPIC_AUTHORIZATION_FAILED]
+        refusals += [codes.GROUP_AUTHORIZATION_FAILED, codes.INVALID_SESSION_TIMEOUT] * self._joins
         lane = self._lanes.get(self._topics.lane(notice.topic(), notice.partition() or 0))
         if lane and error.code() == codes._PARTITION_EOF:
-            # The last offsets may belong to no message, as after a transaction.
-            lane.fetched = max(lane.fetched, notice.offset())
+            lane.reach_end(notice.offset())
         elif lane and error.code() == codes._AUTO_OFFSET_RESET:
             self._skip_expired(lane)
-        elif (
-            error.fatal()
-            or error.code() == codes.TOPIC_AUTHORIZATION_FAILED
-            or (
-                self._joins
-                and error.code()
-                in (
-                    codes.GROUP_AUTHORIZATION_FAILED,
-                    codes.INVALID_SESSION_TIMEOUT,
-                )
-            )
-        ):
+        elif error.fatal() or error.code() in refusals:
             raise self._failure(error)
 
     def _skip_expired(self, lane: Lane) -> None:
@@ -197,8 +192,7 @@ class Feed:
                 "Start again, with no checkpoint and another group"
             )
         self.expired, lane.fetched = self.expired + low - lane.fetched, low
-        partitions = self._topics.partitions({lane.number: low})
-        self._consumer.seek(partitions[0])
+        self._fetch_from({lane.number: low}, again=True)
 
     def _regulate(self) -> None:
         room = max(BUFFER_BYTES // max(len(self._lanes), 1), BUFFER_BYTES // 64)
@@ -242,7 +236,7 @@ class Feed:
         self.commit_problem = self._cluster.cause(error) if error else ""
 
     def _partitions(self) -> list[Any]:
-        return self._topics.partitions(dict.fromkeys(self._lanes, 0))
+        return self._topics.partitions({number: lane.fetched for number, lane in self._lanes.items()})
 
     def _failure(self, cause: object) -> WorkbenchError:
         topic = self._topics.settings.topic

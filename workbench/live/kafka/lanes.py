@@ -58,6 +58,7 @@ class Lane:
         self.messages = 0
         self.message_bytes = _MESSAGE_BYTES
         self.paused = False
+        self._at_end = False
         self._clock = -1
         self._heard_at = time.monotonic()
 
@@ -67,7 +68,7 @@ class Lane:
 
     @property
     def is_fetched(self) -> bool:
-        return self.is_done or self.fetched >= self.high
+        return self.is_done or self._at_end or self.fetched >= self.high
 
     @property
     def taken(self) -> int:
@@ -75,15 +76,23 @@ class Lane:
         return int(self.lots[0].offsets[0]) if self.lots else self.fetched
 
     def add(self, lot: Lot) -> None:
-        lot = lot.take(slice(*np.searchsorted(lot.offsets, [self.fetched, self.end or 2**62])))
-        if not lot.size or self.is_done:
+        after = int(lot.offsets[-1]) + 1
+        end = after if self.end is None else min(after, self.end)
+        lot = lot.take(slice(*np.searchsorted(lot.offsets, [self.fetched, end])))
+        self.fetched, self._at_end = max(self.fetched, end), False
+        if not lot.size:
             return
         times = np.maximum(np.maximum.accumulate(lot.times), self._clock)
         self.lots.append(lot._replace(times=times))
-        self.fetched, self._clock = int(lot.offsets[-1]) + 1, int(times[-1])
+        self._clock = int(times[-1])
         self.messages += lot.size
         self.message_bytes = _MESSAGE_BYTES + sum(map(len, filter(None, lot.values))) // lot.size
         self._heard_at = time.monotonic()
+
+    def reach_end(self, offset: int) -> None:
+        """The broker has no more for now. Transactions leave offsets that have no message to read."""
+        if offset >= self.fetched:
+            self.fetched, self._at_end = offset, True
 
     def holds_up_others(self) -> bool:
         """Whether its next message is on its way, and may be the oldest of all."""

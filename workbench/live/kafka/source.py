@@ -85,6 +85,7 @@ class TopicSource(Source):
             "unsent": self._outputs.sender.unsent if self._outputs else 0,
             "commit failed": self._feed.commit_problem,
             "last skipped": self._last_skipped,
+            "Note": " ".join(self.notes[-5:]),
         }
         lag = self._feed.lag + unread if self._begun or self._is_placed else 0
         always = {"connection": self._feed.connection, "lag": lag, "skipped": self._counts["skipped"]}

@@ -1,0 +1,33 @@
+import os
+import threading
+import time
+import uuid
+
+import pytest
+
+from workbench.live.kafka.mock import mock_cluster
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """A mock cluster, or the real broker that WORKBENCH_TEST_KAFKA names."""
+    pytest.importorskip("confluent_kafka")
+    if named := os.environ.get("WORKBENCH_TEST_KAFKA"):
+        yield named
+    else:
+        with mock_cluster() as address:
+            yield address
+
+
+@pytest.fixture
+def topic():
+    return f"workbench-test-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture(autouse=True)
+def no_thread_is_left():
+    yield
+    deadline = time.monotonic() + 10
+    while left := [t.name for t in threading.enumerate() if t.name in ("workbench-kafka", "workbench-pump")]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.02)
