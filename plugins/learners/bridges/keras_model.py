@@ -56,8 +56,8 @@ class GivenNetwork(Network):
         taken = self.given.inputs[0].shape[1:] if getattr(self.given, "inputs", None) else (inputs,)
         if taken != (inputs,):
             raise WorkbenchError(
-                f"The Keras model takes rows of shape {taken}, and this stream has {inputs:,} inputs: one for "
-                "each numeric feature and each category. Change its Input layer, or leave that out."
+                f"The Keras model takes rows of shape {taken}, and this stream has {inputs:,} inputs: one "
+                "for each numeric feature and each category. Change its Input layer, or leave that out."
             )
         output = copy(row)
         if self.given.built:

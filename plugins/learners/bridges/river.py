@@ -12,7 +12,7 @@ from workbench.plugins.learners.bridges.river_model import RiverModel
 from workbench.schema import Schema, Task
 
 _NOT_FOR_THESE_ROWS = ("compat.", "compose.", "active.", "misc.", "imblearn.Random", "tree.ISOUP")
-"""They take functions, tables or other libraries' objects, ask for labels, read text or predict several numbers."""
+"""They take functions, tables or foreign objects, ask for labels, read text or have several targets."""
 _PARTS = {
     "optimizer": ("optim", "optim.base", "Optimizer"),
     "detector": ("drift drift.binary", "base.drift_detector", "_BaseDriftDetector"),
@@ -22,7 +22,7 @@ _PARTS = {
     "statistic": ("stats", "stats.base", "Univariate"),
     "policy": ("bandit", "bandit.base", "Policy"),
 }
-"""By the last word of a parameter: the modules that list its classes, and the place and name of their base."""
+"""By the last word of a parameter: the modules that list its classes, and their base's module and name."""
 
 
 class RiverLibrary(Library):

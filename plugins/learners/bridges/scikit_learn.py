@@ -20,7 +20,7 @@ from workbench.views import ModelView, WeightsView
 _BLOCK = 128
 _ROW_BY_ROW = ("tree", "ensemble._forest", "ensemble._hist_gradient_boosting")
 """Modules whose predictions involve no matrix product."""
-_NEED_SCALED_TARGET = ("svm", "gaussian_process", "kernel_ridge")
+_NEED_SCALED_TARGET = ("svm", "gaussian_process", "kernel_ridge", "neighbors")
 _NOT_FOR_ONE_TARGET = ("MultiOutput", "MultiTask", "Chain", "Isotonic", "CCA", "PLSCanonical")
 
 
@@ -121,7 +121,9 @@ class Estimator(Predictor):
 
     def outputs(self, x: Any) -> Floats:
         with _thread_pools().limit(limits=1):
-            return self._votes(x) if self.classes else self.fitted.predict(x).reshape(-1, 1)
+            outputs = self._votes(x) if self.classes else self.fitted.predict(x).reshape(-1, 1)
+        # A row with no neighbours in reach gives NaN, and then gets the mean.
+        return np.nan_to_num(outputs) if _is_from(self.fitted, ("neighbors",)) else outputs
 
     def size(self) -> int:
         return pickled_size(self.fitted)
