@@ -42,6 +42,14 @@ class Saved(Learner):
                 part.clear()  # Those labels will never come.
         return Continued(schema, model, result.instances, self.frozen)
 
+    def known_classes(self, schema: Schema) -> tuple[str, ...]:
+        """The model's classes, which a run adds to those of a stream that it fits."""
+        try:
+            learned = Result.load(self.path).model(self.model or 0).schema
+        except (WorkbenchError, OSError):
+            return ()  # `start` says why, as the failure of this learner alone.
+        return () if _mismatch(learned, schema) else learned.classes
+
     def default_label(self, readable: bool) -> str:
         return f"{self.model or self.path.stem} ({'frozen' if self.frozen else 'continued'})"
 
@@ -72,6 +80,8 @@ def _mismatch(learned: Schema, given: Schema) -> str | None:
     if given.sparse_width > learned.sparse_width:
         return f"it has {learned.sparse_width:,} sparse features, and the stream {given.sparse_width:,}."
     types = {column.name: column.type for column in given.features + given.extras}
+    if learned.target.name in types:
+        return f'it predicts "{learned.target.name}", and the stream\'s target is "{given.target.name}".'
     for column in learned.features + learned.extras:
         if column.name not in types:
             return f'the stream has no column "{column.name}".'

@@ -1,0 +1,36 @@
+"""The classes that saved models know, and that a new stream may lack."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.batch import Batch
+from workbench.experiment import Experiment
+from workbench.schema import Schema
+from workbench.state import Stateful
+
+
+class KnownClasses(Stateful):
+    """Adds them to a stream's own. Otherwise a model could never be wrong on a file of one class."""
+
+    def __init__(self, experiment: Experiment, schema: Schema) -> None:
+        finders = (getattr(part, "known_classes", None) for part in experiment.parts())
+        known = [name for find in finders if find for name in find(schema)]
+        self.adds = not set(known) <= set(schema.classes)
+        self.classes = tuple(dict.fromkeys((*schema.classes, *known)))
+        self._take_in(schema)
+
+    def added_to(self, batch: Batch) -> Batch:
+        if not self.adds:
+            return batch
+        if batch.schema is not self._given:
+            self._take_in(batch.schema)
+        places = np.nan_to_num(batch.y, nan=-1).astype(np.int64)
+        return batch.but(schema=self.schema, y=self._codes[places])
+
+    def _take_in(self, given: Schema) -> None:
+        self._given = self.schema = given
+        if self.adds:
+            self.classes = tuple(dict.fromkeys(self.classes + given.classes))
+            self.schema = replace(given, target=replace(given.target, categories=self.classes))
+            self._codes = np.array([*map(self.classes.index, given.classes), np.nan])
