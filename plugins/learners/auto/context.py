@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from workbench.arrays import Floats
 from workbench.batch import LEARN, Batch
+from workbench.learner import Model, Wrapper
 from workbench.plugins.learners.wrappers.arrival_features import ArrivalFeatures
 from workbench.schema import Column, Schema
 from workbench.transform import Features, Transformer, with_features
@@ -37,3 +39,18 @@ class LastLabelled(Transformer):
         with np.errstate(invalid="ignore", over="ignore"):
             x = np.hstack([batch.x, before[:, :1], numbers - before[:, 1:]])
         return np.ascontiguousarray(x), batch.sparse
+
+
+class ChangeModel(Wrapper):
+    """Has a regressor predict the change since the last label, which stays small when the level wanders."""
+
+    def __init__(self, inner: Model, last_label: int) -> None:
+        super().__init__(inner.schema, inner)
+        self.last_label = last_label
+        """The feature that holds it."""
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        last = batch.x[:, self.last_label]
+        flags = np.where(np.isnan(last), batch.flags & ~np.uint8(LEARN), batch.flags)
+        votes[:, 0] = self.inner.step(batch.but(y=batch.y - last, flags=flags))[:, 0] + np.nan_to_num(last)
+        self.events += self.inner.take_events()

@@ -9,7 +9,7 @@ from workbench.arrays import Floats, padded
 from workbench.batch import AWAITS, LEARN, PREDICT, RETURNS, Batch
 from workbench.learner import Learner
 from workbench.parallel import in_parallel
-from workbench.plugins.learners.auto.context import LastLabelled
+from workbench.plugins.learners.auto.context import ChangeModel, LastLabelled
 from workbench.plugins.learners.auto.evidence import FIGURES, History, gather
 from workbench.plugins.learners.auto.stacking import new_scratch, new_stacker, step
 from workbench.plugins.learners.ensembles.ensemble import Ensemble
@@ -35,6 +35,9 @@ class Stack(Ensemble):
         self.contexts = [LastLabelled(schema, sees == CHANGES) for sees in (LABEL, CHANGES) if recent_labels]
         schemas = [schema, *(context.schema for context in self.contexts)]
         members = [seat.learner.build(schemas[seat.sees], derive_seed(seed, seat.title)) for seat in seats]
+        for number, seat in enumerate(seats):
+            if seat.sees == CHANGES and schema.task == "regression":
+                members[number] = ChangeModel(members[number], len(schema.features))
         super().__init__(schema, members)
         self.titles, self.sees = tuple(seat.title for seat in seats), [seat.sees for seat in seats]
         self.history = History(np.zeros((schema.outputs, FIGURES)), np.full(1, -1, np.int64))

@@ -112,7 +112,8 @@ def _predict(stacker: Stacker, line: int, figures: Floats, scratch: Scratch) -> 
         # Terms are distances from the members' mean, so that the level of the target cannot matter.
         centre = dot(stacker.filters.prior_weights, line, figures[0], FIGURES)
         for figure in range(KNOWN):
-            terms[0, figure] = figures[0, figure] - centre
+            is_used = stacker.filters.prior_variance[line, figure] > 0.0
+            terms[0, figure] = figures[0, figure] - centre if is_used else 0.0
         chances[0] = centre + dot(terms, 0, weights, FIGURES)
         return
     highest, total = -math.inf, 0.0

@@ -24,8 +24,8 @@ MAX_CELLS = 2**26
 REFIT_ROWS = 256
 FAR = 1e6
 """No point is farther out than this many ranges, so that no square overflows."""
-WIDEST = 12.0
-"""A range counts as at most this many mean absolute deviations, or one outlier would mute its feature."""
+OUTLYING = 8.0
+"""A range leaves out values beyond so many mean absolute deviations, or one would mute its feature."""
 MISMATCH = 0.25
 """The squared distance between two categories, where a number's whole range counts 1."""
 
@@ -135,18 +135,26 @@ def refit(metric: Metric, memories: tuple[Memory, ...]) -> None:
     for feature in range(len(metric.scale)):
         if metric.is_nominal[feature]:
             continue
-        least, most, total, count = math.inf, -math.inf, 0.0, 0
-        for memory in memories:
-            for value in memory.values[feature, memory.span[0] : memory.span[1]]:
-                if is_usable(value):
-                    least, most, total, count = min(least, value), max(most, value), total + value, count + 1
-        metric.centre[feature] = total / max(count, 1)
-        spread = 0.0
-        for memory in memories:
-            for value in memory.values[feature, memory.span[0] : memory.span[1]]:
-                spread += abs(value - metric.centre[feature]) if is_usable(value) else 0.0
-        width = min(most - least, WIDEST * spread / max(count, 1))
-        metric.scale[feature] = 1.0 / width if width > 1e-300 else 0.0
+        mean, width, _ = _survey(memories, feature, 0.0, math.inf)
+        _, _, deviation = _survey(memories, feature, mean, math.inf)
+        inner_mean, inner_width, _ = _survey(memories, feature, mean, OUTLYING * deviation)
+        if inner_width > 0.0:
+            mean, width = inner_mean, inner_width
+        metric.centre[feature], metric.scale[feature] = mean, 1.0 / width if width > 1e-300 else 0.0
         for memory in memories:
             for place in range(np.uint64(memory.span[0]), np.uint64(memory.span[1])):
                 memory.points[feature, place] = coordinate(metric, feature, memory.values[feature, place])
+
+
+@lean_helper
+def _survey(
+    memories: tuple[Memory, ...], feature: int, centre: float, reach: float
+) -> tuple[float, float, float]:
+    """Of the values within reach of a centre: their mean, their range and their mean distance from it."""
+    least, most, total, distance, count = math.inf, -math.inf, 0.0, 0.0, 0
+    for memory in memories:
+        for value in memory.values[feature, memory.span[0] : memory.span[1]]:
+            if is_usable(value) and abs(value - centre) < reach:
+                least, most, count = min(least, value), max(most, value), count + 1
+                total, distance = total + value, distance + abs(value - centre)
+    return total / max(count, 1), most - least, distance / max(count, 1)

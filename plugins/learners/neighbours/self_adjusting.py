@@ -212,10 +212,9 @@ def _retire(sam: Memories, scratch: Scratch, count: int, has_drifted: bool) -> N
 def _keep_within_limit(sam: Memories, scratch: Scratch) -> None:
     if held(sam.short) + held(sam.long) <= sam.most:
         return
-    if held(sam.long) <= sam.most_long:
-        _retire(sam, scratch, max(1, min(sam.most // 10, held(sam.short) // 2)), False)
-    if held(sam.long) > sam.most_long:
-        before = held(sam.long)
-        compress(sam.long, sam.metric, sam.random, scratch.point, scratch.distances, scratch.clusters)
-        sam.long.span[1] -= held(sam.long) == before  # Every class was down to one row.
-        refit(sam.metric, (sam.short, sam.long))
+    _retire(sam, scratch, max(0, sam.most_long + 1 - held(sam.long)), False)
+    compress(sam.long, sam.metric, sam.random, scratch.point, scratch.distances, scratch.clusters)
+    sam.long.span[1] = min(
+        sam.long.span[1], sam.most - held(sam.short)
+    )  # A class of one row cannot be halved.
+    refit(sam.metric, (sam.short, sam.long))

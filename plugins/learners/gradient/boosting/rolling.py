@@ -33,8 +33,8 @@ DELTA = 2e-3
 """ADWIN's confidence."""
 FIXED_COST = 200
 """What a tree costs beyond its rows, counted in rows."""
-SQUARED_CURVATURE = 0.25
-"""Squared error is scaled to the log loss's greatest curvature, so that one damping suits both."""
+SQUARED_CURVATURE = 0.15
+"""Squared error is scaled to a typical curvature of the log loss, so that one damping suits both."""
 
 
 class Boosting(NamedTuple):
@@ -90,7 +90,7 @@ def step(model: Boosting, scratch: Scratch, rows: Rows, votes: Floats, cuts: Fla
             for slot in range(target.known[0]):
                 votes[row, target.class_of[slot]] = chances[slot]
         else:
-            votes[row, 0] = model.base[0] + scores[0]
+            votes[row, 0] = model.base[0] + scores[0] * _unshrinking(len(scratch.nodes), model.rate)
         if not rows.flags[row] & LEARN:
             continue
         label = rows.y[row]
@@ -112,6 +112,12 @@ def step(model: Boosting, scratch: Scratch, rows: Rows, votes: Floats, cuts: Fla
         if model.clock[1] * model.effort >= held(model.window) + FIXED_COST:
             _replace_tree(model, scratch)
             model.clock[0], model.clock[1] = model.clock[0] + 1, 0
+
+
+@lean_inline_helper
+def _unshrinking(trees: int, rate: float) -> float:
+    """Each tree holds a share of what the others leave, so together they settle short of the target."""
+    return (1.0 + (trees - 1) * rate) / (trees * rate)
 
 
 @lean_inline_helper

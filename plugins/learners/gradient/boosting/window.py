@@ -42,7 +42,8 @@ def new_window(schema: Schema, capacity: int) -> Window:
             f"Lower it to {MAX_CELLS // width:,} or less."
         )
     edges = np.tile(np.arange(BINS, dtype=np.float64), (width, 1))
-    cells = np.zeros((capacity, width)), np.zeros((capacity, width), np.uint8)
+    # A node that does not split still looks at feature 0, so there must be one.
+    cells = np.zeros((capacity, max(width, 1))), np.zeros((capacity, width), np.uint8)
     rows = np.zeros(capacity), np.zeros(capacity)
     return Window(*cells, *rows, np.zeros(2, np.int64), schema.is_nominal.copy(), edges)
 
@@ -55,7 +56,7 @@ def held(window: Window) -> int:
 @lean_inline_helper
 def read(window: Window, x: Floats, row: int, values: Floats) -> None:
     """A row as trees see it. A category is its bin, which it shares if there are too many."""
-    for feature in range(len(values)):
+    for feature in range(len(window.is_nominal)):
         value = x[row, feature]
         if window.is_nominal[feature]:
             values[feature] = 1 + int(value) % (BINS - 1) if is_usable(value) else 0
@@ -67,7 +68,7 @@ def read(window: Window, x: Floats, row: int, values: Floats) -> None:
 def add(window: Window, values: Floats, label: float, weight: float) -> int:
     """Returns the row's place."""
     place = window.span[1] % len(window.labels)
-    for feature in range(len(values)):
+    for feature in range(len(window.is_nominal)):
         window.values[place, feature] = values[feature]
         window.bins[place, feature] = _bin_of(window.edges, feature, values[feature])
     window.labels[place], window.weights[place] = label, weight

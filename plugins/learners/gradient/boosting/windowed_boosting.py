@@ -105,7 +105,7 @@ class BoostingModel(Model):
         return Scratch(
             outputs=room_for_outputs(self.boosting.target),
             fit=Fit(np.zeros((capacity, LANES)), np.zeros((width, BINS, LANES)), bounds),
-            values=np.zeros((1, width)),
+            values=np.zeros((1, max(width, 1))),
             nodes=np.zeros(trees, np.int64),
             places=np.zeros(capacity, np.uint64),
             sample=np.zeros(capacity, np.uint64),
