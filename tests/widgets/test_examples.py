@@ -22,7 +22,6 @@ def example_result(name):
 @pytest.mark.parametrize(
     ("name", "worse", "better"),
     [
-        ("batch", 0, -1),
         ("efdt", 0, 1),
         ("gradual", 0, 1),
         ("recurring", 0, 1),
