@@ -9,6 +9,7 @@ from workbench.batch import Batch, Sparse
 from workbench.errors import WorkbenchError
 from workbench.learner import MAX_DENSE_WIDTH
 from workbench.schema import Schema
+from workbench.state import Stateful
 
 MAX_CATEGORIES = 500
 """Of one column. Those learned later read as missing."""
@@ -25,11 +26,11 @@ class Needs(NamedTuple):
     takes_sparse: bool
 
 
-class Spread:
+class Spread(Stateful):
     """The running mean, deviation and minimum of some columns."""
 
     def __init__(self, width: int) -> None:
-        self.count, self.mean, self.squares, self.low = np.zeros((4, width))
+        self.count, self.mean, self.squares, self.low = (np.zeros(width) for _ in range(4))
 
     def add(self, values: Floats) -> None:
         present = abs(values) < LARGEST
@@ -57,7 +58,7 @@ class Spread:
         return np.clip(scores, -limit, limit)
 
 
-class Design:
+class Design(Stateful):
     """The numbers, then an indicator for each category in the order learned, then the sparse columns."""
 
     def __init__(self, schema: Schema, needs: Needs) -> None:

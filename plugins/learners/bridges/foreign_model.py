@@ -83,6 +83,7 @@ def pickled_size(value: Any) -> int:
     return len(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
 
-def repeats(relative_weights: Any) -> Ints:
-    """How often to show rows to an estimator that takes no weights. A weight of 1 is the average."""
-    return np.clip(np.rint(relative_weights), 1, MAX_REPEATS).astype(np.int64)
+def repeats(weights: Any, lightest: float, mean: float) -> Ints:
+    """How often to show rows to an estimator that takes no weights."""
+    unit = max(lightest, mean / 3)  # One nearly weightless row must not multiply all the others.
+    return np.minimum(np.maximum(np.rint(weights / unit), 1), MAX_REPEATS).astype(np.int64)

@@ -13,13 +13,14 @@ from workbench.plugins.learners.baselines.label_model import LabelModel
 from workbench.plugins.learners.bridges.design import Design, Needs
 from workbench.plugins.learners.bridges.foreign_model import ForeignModel
 from workbench.schema import Schema
+from workbench.state import Stateful
 from workbench.views import ModelView
 
 REPLAYED_ROWS = 10_000
 _REPLAYED_CELLS = 5_000_000
 
 
-class Predictor(ABC):
+class Predictor(Stateful, ABC):
     """A library's estimator, as a function of plain matrices. Classes are numbered from 0."""
 
     title: str

@@ -1,6 +1,7 @@
 """A River estimator, which takes its rows one by one as dicts."""
 
 import inspect
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from workbench.batch import LEARN, PREDICT, Batch
 from workbench.plugins.learners.bridges.design import LARGEST, MAX_CATEGORIES
 from workbench.plugins.learners.bridges.foreign_model import ForeignModel, repeats
 from workbench.schema import Schema
+from workbench.state import Stateful
 
 Features = dict[Any, Any]
 
@@ -19,14 +21,14 @@ _ABSENT_IS_ZERO = ("river.linear_model", "river.facto", "river.neighbors")
 class RiverModel(ForeignModel):
     def __init__(self, schema: Schema, title: str, estimator: Any, scale: bool) -> None:
         super().__init__(schema, title)
+        self.estimator = estimator
         self.dicts = Dicts(schema, estimator, scale)
         if self.dicts.as_they_are and schema.is_nominal.any():
             for part in _innermost(estimator):
                 part.nominal_attributes = schema.is_nominal.nonzero()[0].tolist()
-            estimator = estimator.clone()  # Members are made from those parts.
+            self.estimator = estimator = estimator.clone()  # Members are made from those parts.
         self.takes_weights = "w" in inspect.signature(estimator.learn_one).parameters
-        self.total_weight = 0.0
-        self.estimator = estimator
+        self.total_weight, self.lightest = 0.0, math.inf
         self.target = None
         if schema.task == "regression" and scale:
             from river.stats import Var
@@ -56,6 +58,7 @@ class RiverModel(ForeignModel):
     def _learn(self, features: Features, label: float, weight: float) -> None:
         self.learned += 1
         self.total_weight += weight
+        self.lightest = min(self.lightest, weight)
         if self.schema.task == "classification":
             label = int(label)
         elif self.target:
@@ -64,7 +67,7 @@ class RiverModel(ForeignModel):
         if self.takes_weights:
             self.estimator.learn_one(features, label, w=weight)
         else:
-            for _ in range(1 if weight == 1.0 else int(repeats(weight * self.learned / self.total_weight))):
+            for _ in range(int(repeats(weight, self.lightest, self.total_weight / self.learned))):
                 self.estimator.learn_one(features, label)
 
 
@@ -76,7 +79,7 @@ def class_shares(classifier: Any, features: Features) -> dict[Any, float]:
         return {} if label is None else {label: 1.0}
 
 
-class EachAgainstRest:
+class EachAgainstRest(Stateful):
     """A two-class estimator for any classes: one copy while there are two, and then a copy for each."""
 
     def __init__(self, estimator: Any) -> None:
@@ -98,7 +101,7 @@ class EachAgainstRest:
         return {code: share for code, share in shares.items() if code in self.classes}
 
 
-class Dicts:
+class Dicts(Stateful):
     """Rows as an estimator takes them.
 
     Keys are numbers, because the order of a set of strings differs from one process to the next.

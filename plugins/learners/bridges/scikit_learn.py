@@ -114,7 +114,7 @@ class Estimator(Predictor):
             if self.takes_weights:
                 options["sample_weight"] = weights
             else:
-                rows = np.repeat(np.arange(len(y)), repeats(weights / weights.mean()))
+                rows = np.repeat(np.arange(len(y)), repeats(weights, weights.min(), weights.mean()))
                 x, y = x[rows], y[rows]
         with _thread_pools().limit(limits=1):
             getattr(self.fitted, self.method)(x, y, **options)
