@@ -70,5 +70,5 @@ class ErrorsPage(Page):
         summary = f"mean {value_text(residuals.mean())}, deviation {value_text(residuals.std())}"
         return self.show_picture(
             self._by_size,
-            f"The latest {len(actual):,} scored rows. Actual minus predicted: {summary}.",
+            note or f"The latest {len(actual):,} scored rows. Actual minus predicted: {summary}.",
         )

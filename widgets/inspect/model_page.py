@@ -20,7 +20,6 @@ from workbench.widgets.inspect.page import Page, narrow_choice
 from workbench.widgets.inspect.subject import Subject
 from workbench.widgets.inspect.tree_canvas import ZOOM_STEP, TreeCanvas
 from workbench.widgets.theme import theme
-from workbench.widgets.wording import plural
 
 _KINDS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".dot": "Graphviz, with every node"}
 _MOST_IN_ORDER, _MOST_WEIGHTS = 20, 1000
@@ -74,11 +73,9 @@ class ModelPage(Page):
         if shape:
             self.tree.show_tree(shape)
             self.legend.show_keys(colouring=shape.colouring)
-            leaves = "1 leaf" if shape.leaves == 1 else f"{shape.leaves:,} leaves"
-            sizes = f"{plural(len(shape.depth), 'node')}, {leaves}, depth {len(shape.levels) - 1:,}."
-            self.show_picture(
-                self._tree_picture, f"{sizes} {'Scroll to zoom.' if shape.leaves > 1 else 'No split yet.'}"
-            )
+            sizes = f"{len(shape.depth):,} nodes, {shape.leaves:,} leaves, depth {len(shape.levels) - 1:,}."
+            caption = f"{sizes} Scroll to zoom." if len(shape.depth) > 1 else "One leaf: it has not split."
+            self.show_picture(self._tree_picture, caption)
         elif view.weights:
             self._show_weights(view.weights)
         else:

@@ -147,7 +147,10 @@ class Page(QWidget):
             return None
         if not result or not result.instances:
             self.replay_button.hide()
-            return self.say("Press Run to see inside a learner as it learns.")
+            is_coming = self.subject.runner.active
+            return self.say(
+                "Waiting for the first rows…" if is_coming else "Press Run to see inside a learner."
+            )
         learner = result.learners[min(self.display.learner, len(result.learners) - 1)]
         if learner.error:
             self.replay_button.hide()

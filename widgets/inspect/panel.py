@@ -66,7 +66,9 @@ class InspectPanel(QWidget):
     def _list_learners(self) -> None:
         learners = self.display.result.learners if self.display.result else ()
         self.learner.blockSignals(True)
-        self.learner.set_options((each.title, index) for index, each in enumerate(learners))
+        self.learner.set_options(
+            [(each.title, index) for index, each in enumerate(learners)] or [("No run yet", 0)]
+        )
         self.learner.set_value(self.display.learner)
         self.learner.blockSignals(False)
         self.learner.setEnabled(bool(learners))

@@ -1,5 +1,6 @@
 """Recent rows on two features, over what the model predicts there."""
 
+import math
 import time
 from functools import partial
 from typing import NamedTuple
@@ -35,7 +36,8 @@ class _Picture(NamedTuple):
     columns: tuple[Column, Column]
     classes: tuple[str, ...]
     regions: Regions
-    cell_seconds: float
+    cells: int
+    seconds: float
 
 
 class RegionsPage(Page):
@@ -54,7 +56,7 @@ class RegionsPage(Page):
     def reset(self) -> None:
         self.reading.cancel()
         self._read: tuple[int, Batch | str] | None = None
-        self._cell_seconds, self._ranked_at = 1.0, 0
+        self._cell_seconds, self._ranked_at, self._refinements = math.inf, 0, 0
 
     def refresh(self, result: Result, learner: LearnerResult) -> None:
         features = tuple(each.name for each in result.schema.features)
@@ -68,15 +70,16 @@ class RegionsPage(Page):
         if not self._is_chosen and not self.is_looking and self._ranked_at < result.instances / 2:
             self._ranked_at = result.instances
             return self.look("ranking", _leading_pair, self._follow_ranking)
-        seconds = _SECONDS_WHILE_RUNNING if self.subject.is_moving else _SECONDS_AT_REST
-        fitting = max((seconds / self._cell_seconds) ** 0.5, _FEWEST_CELLS)
-        cells = int(min(fitting, _MOST_CELLS))
-        # At rest, a first coarse look tells how fine the second can be.
-        key = self._pair, theme(), self._cell_seconds == 1.0, len(rows)
-        return self.look(key, partial(_look, rows, self._pair, cells), self._show, probes=True)
+        key = self._pair, theme(), self._refinements, len(rows)
+        return self.look(key, partial(_look, rows, self._pair, self._cells()), self._show, probes=True)
 
     def stop_errands(self) -> None:
         self.reading.cancel()
+
+    def _cells(self) -> int:
+        """As fine a grid as the model can answer in time."""
+        seconds = _SECONDS_WHILE_RUNNING if self.subject.is_moving else _SECONDS_AT_REST
+        return min(max(int(math.sqrt(seconds / self._cell_seconds)), _FEWEST_CELLS), _MOST_CELLS)
 
     def _offer(self, features: tuple[str, ...], result: Result) -> None:
         self._features, self._is_chosen = features, False
@@ -127,7 +130,8 @@ class RegionsPage(Page):
 
     def _show(self, picture: _Picture) -> None:
         rows, regions, dark = picture.rows, picture.regions, theme().dark
-        self._cell_seconds = picture.cell_seconds
+        self._cell_seconds = max(picture.seconds, 1e-6) / picture.cells**2
+        self._refinements += self._cells() > 1.5 * picture.cells
         colouring = Colouring(picture.classes, np.r_[rows.y, regions.prediction.ravel()])
         x, y = (
             _spread(rows.x[:, place], rows.position, each, turn)
@@ -153,9 +157,10 @@ class RegionsPage(Page):
         )
         self.legend.show_keys(colouring=colouring)
         others = ", with the other features at typical values" * (len(self._features) > 2)
+        dots = f"Dots are rows {rows.position[0] + 1:,} to {rows.position[-1] + 1:,}."
         self.show_picture(
             self._picture,
-            f"Dots are the latest {len(rows):,} rows. Shading is what the model predicts now{others}.",
+            f"{dots} Shading is the prediction now{others}.",
         )
 
 
@@ -169,9 +174,7 @@ def _look(rows: Batch, places: tuple[int, int], cells: int, model: Model) -> _Pi
     schema, started = model.schema, time.monotonic()
     across, up = (schema.features[place] for place in places)
     regions = decision_regions(model, rows, across.name, up.name, cells)
-    return _Picture(
-        rows, places, (across, up), schema.classes, regions, (time.monotonic() - started + 1e-6) / cells**2
-    )
+    return _Picture(rows, places, (across, up), schema.classes, regions, cells, time.monotonic() - started)
 
 
 def _spread(values: Floats, positions: np.ndarray, feature: Column, turn: float) -> Floats:

@@ -87,7 +87,7 @@ class TreeCanvas(Canvas):
         lines += [*tests[-_MOST_TESTS_TOLD:], f"→ {shape.prediction(node)} ({shape.support(node)})"]
         if test := shape.tree.test[node]:
             lines.append(
-                f"Splits on {test}, with {plural(int(shape.below[node]), 'node')} below. Double-click to zoom."
+                f"Splits on {test}, with {plural(int(shape.below[node]), 'node')} below. Double-click zooms."
             )
         return "\n".join(lines)
 

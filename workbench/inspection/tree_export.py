@@ -100,7 +100,7 @@ def _figure(tree: TreeView, classes: tuple[str, ...], most_leaves: int) -> Figur
     # Each level has a column for its branches and one for its nodes, as wide as their longest text.
     starts, forks, edge = [], [], 0.0
     for level in shape.levels:
-        edge += max(len(_cut(shape.branch(node))) for node in level) * _LETTER + 0.2 * bool(starts)
+        edge += max(len(_cut(tree.branch[node])) for node in level) * _LETTER + 0.2 * bool(starts)
         starts.append(edge)
         edge += (
             max((len(texts[node]) for node in level if tree.test[node] and not folded[node]), default=0)
@@ -124,7 +124,7 @@ def _figure(tree: TreeView, classes: tuple[str, ...], most_leaves: int) -> Figur
                     [origin, fork, fork, x], [middle[parent]] * 2 + [y] * 2, color="#9aa1b0", linewidth=0.7
                 )
                 axes.text(
-                    fork + 0.05, y - 0.02, _cut(shape.branch(node)), va="bottom", size=7.5, color="#444b59"
+                    fork + 0.05, y - 0.02, _cut(tree.branch[node]), va="bottom", size=7.5, color="#444b59"
                 )
             _draw_node(axes, shape, node, (x, y), texts[node], folded[node])
     return figure

@@ -57,10 +57,11 @@ class TreeShape:
 
     def branch(self, node: int, digits: int = 4) -> str:
         """With a threshold cut to so many digits."""
-        text = self.tree.branch[node]
-        return (
-            f"{found[1]}{_number(float(found[2]), digits)}" if (found := _THRESHOLD.fullmatch(text)) else text
-        )
+        found = _THRESHOLD.fullmatch(text := self.tree.branch[node])
+        # Rounding 2019.5 would put the year 2020 on the wrong side.
+        if not found or len(found[2]) <= digits + 2:
+            return text
+        return f"{found[1]}{_number(float(found[2]), digits)}"
 
     def support(self, node: int) -> str:
         """Such as "93% of 1,204"."""
