@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 from numpy.lib import format as npy
@@ -24,6 +25,7 @@ Arrays = list[NDArray[Any]]
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, MemoryError, RuntimeError),
     *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError),
+    *(SyntaxError, TokenError),  # From an array's header, which is parsed before the checksum is reached.
 )
 
 

@@ -5,6 +5,9 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
 from workbench.saving.absent import saved_recipe
@@ -23,7 +26,7 @@ class Checkpoints:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._checksums = [0, 0]
+        self._checksums: dict[str, int] = {}
         self._saved_at = time.monotonic()
 
     def begin(self, run: "Run") -> None:
@@ -48,8 +51,10 @@ class Checkpoints:
         return None
 
     def note(self, batch: Batch) -> None:
-        for index, array in enumerate((batch.x, batch.y)):
-            self._checksums[index] = zlib.crc32(array.reshape(-1).data, self._checksums[index])
+        for name, array in _contents(batch).items() if len(batch) else ():
+            cells = np.ascontiguousarray(array).reshape(-1)
+            data = "".join(map(ascii, cells)).encode() if cells.dtype == object else cells.data
+            self._checksums[name] = zlib.crc32(data, self._checksums.get(name, 0))
 
     def save_if_due(self, run: "Run") -> None:
         if time.monotonic() - self._saved_at >= run.experiment.checkpoint_seconds:
@@ -70,7 +75,7 @@ class Checkpoints:
         run.source.commit()
         self._saved_at = time.monotonic()
 
-    def _find_place(self, run: "Run", position: int, bookmark: Any, checksums: list[int]) -> None:
+    def _find_place(self, run: "Run", position: int, bookmark: Any, checksums: dict[str, int]) -> None:
         if bookmark is not None:
             return run.source.seek(position, bookmark)
         for batch in run.source.batches(position):
@@ -81,3 +86,13 @@ class Checkpoints:
                 "Restore the data, or delete the checkpoint to start again."
             )
         return None
+
+
+def _contents(batch: Batch) -> dict[str, NDArray[Any]]:
+    """All that the rows hold, as arrays that join up the same wherever batches are cut."""
+    arrays = {"x": batch.x, "y": batch.y, "weight": batch.weight}
+    if batch.sparse:
+        starts, columns, values = batch.sparse
+        used = slice(starts[0], starts[-1])
+        arrays |= {"lengths": np.diff(starts), "columns": columns[used], "values": values[used]}
+    return arrays | {f"extra {name}": cells for name, cells in batch.extras.items()}

@@ -13,7 +13,7 @@ from tests.support import Echo
 from workbench import Result, WorkbenchError, run
 from workbench.cli import main
 from workbench.plugins.evaluators import Prequential
-from workbench.plugins.learners import HoeffdingTree, NaiveBayes, OnDrift, Saved
+from workbench.plugins.learners import HoeffdingTree, Majority, NaiveBayes, OnDrift, Saved
 from workbench.plugins.streams import SEA, Agrawal, Drifting, File, Table
 
 
@@ -179,3 +179,22 @@ def test_a_checkpoint_is_not_used_or_replaced_by_another_run(frame, tmp_path):
     with pytest.raises(WorkbenchError, match="first 500 rows"):
         run(stream, NaiveBayes(), checkpoint=checkpoint)
     assert checkpoint.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("name", "row"), [("data.csv", "{} is a word of this sentence,1\n"), ("data.svm", "1 {}:1 5000:1\n")]
+)
+def test_a_checkpoint_notices_changed_text_and_sparse_cells(tmp_path, name, row):
+    path, checkpoint = tmp_path / name, tmp_path / "run.wbr"
+    path.write_text("".join(row.format(number) for number in range(1, 200)))
+    run(File(path=path), Majority(), instances=50, checkpoint=checkpoint, batch_size=7)
+    assert run(File(path=path), Majority(), instances=60, checkpoint=checkpoint).instances == 60
+    path.write_text(path.read_text().replace(row.format(20), row.format(21)))
+    with pytest.raises(WorkbenchError, match="first 60 rows"):
+        run(File(path=path), Majority(), checkpoint=checkpoint)
+
+
+def test_a_saved_model_is_not_scored_on_another_column(frame, tmp_path):
+    run(Table(frame=frame), NaiveBayes()).save(tmp_path / "run.wbr")
+    with pytest.raises(WorkbenchError, match='it predicts "label"'):
+        run(Table(frame=frame.assign(guess=frame["label"])), Saved(path=tmp_path / "run.wbr"))
