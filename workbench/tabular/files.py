@@ -80,6 +80,9 @@ class OpenFile:
             raise WorkbenchError(
                 f"{self.name}: {self.suffix} files cannot be read. Save the table as .csv or .xlsx."
             )
+        if self.suffix in (".wbr", ".toml"):
+            what = "a result" if self.suffix == ".wbr" else "an experiment"
+            raise WorkbenchError(f"{self.name} is {what}, not a table. Open it with: workbench {self.name}")
         if self.suffix in FORMATS:
             return FORMATS[self.suffix]
         self._peeked = self.bytes.read(2**16)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -32,8 +33,24 @@ def read_json_lines(text: TextInput) -> RawTable:
         raise WorkbenchError(f"{text.name} is empty.")
     text.put_back(first)
     is_list = first.data.lstrip().startswith(b"[")
-    chunks = _list_chunks(text) if is_list else text.parsed(partial(_parse, text))
+    chunks = _list_chunks(text) if is_list else _rows_not_columns(text)
     return RawTable(text.name, chunks, live=text.live, has_records=True)
+
+
+def _rows_not_columns(text: TextInput) -> Chunks:
+    """By default pandas writes a table as one object of columns, which would read as a single row."""
+    rows, names = 0, []
+    with closing(text.parsed(partial(_parse, text))) as chunks:
+        for chunk in chunks:
+            rows += chunk.rows
+            names = list(chunk.columns) if chunk.rows else names
+            yield chunk
+    outer, inner = ({name.rpartition(".")[side] for name in names} for side in (0, 2))
+    if rows == 1 and min(len(outer), len(inner)) > 1 and len(outer) * len(inner) == len(names):
+        raise WorkbenchError(
+            f"{text.name} holds a whole table in one object. Write an object for each row, "
+            'in pandas with to_json(path, orient="records", lines=True).'
+        )
 
 
 def chunk_of_records(records: Sequence[Mapping[str, Any]], place: Callable[[int], str]) -> Chunk:

@@ -25,9 +25,10 @@ def find_parts(path: Path) -> list[Path]:
     if path.is_dir():
         files = [file for file in path.iterdir() if not _NOT_DATA.match(file.name)]
         if folder := next((file for file in files if file.is_dir()), None):
+            kind = next((file.suffix for file in folder.rglob("*") if file.suffix in FORMATS), ".csv")
             raise WorkbenchError(
                 f"{path} holds the folder {folder.name}. "
-                f"Name the parts by a pattern, such as {path}/**/*.csv."
+                f"Name the parts by a pattern, such as {path}/**/*{kind}."
             )
         if len(kinds := {_kind(file) for file in files}) > 1:
             raise WorkbenchError(
@@ -67,8 +68,17 @@ def read_parts(path: Path, settings: FileSettings, like: Schema | None = None) -
         return read_file(parts[number], settings, like, indices) if number else first
 
     first.notes.append(f"{len(parts)} parts are read, from {parts[0].name} to {parts[-1].name}.")
+    if keys := _partition_keys(parts):
+        first.notes.append(f"Not read from the names of the folders: {', '.join(map(quoted, keys))}.")
     chunks = started(_chained(first, open_part, sizes), first.chunks)
     return replace(first, name=path.name or str(path), chunks=chunks, rows=None)
+
+
+def _partition_keys(parts: list[Path]) -> list[str]:
+    """Spark and pandas move a column that they partition by into folder names, such as city=Paris."""
+    folders = [set(part.parent.parts) for part in parts]
+    varying = set.union(*folders) - set.intersection(*folders)
+    return sorted({name.partition("=")[0] for name in varying if "=" in name})
 
 
 def _chained(first: RawTable, open_part: Callable[[int], RawTable], sizes: list[int]) -> Chunks:

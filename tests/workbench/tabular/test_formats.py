@@ -175,3 +175,19 @@ def test_the_length_is_estimated_and_closing_leaves_no_thread(file):
         assert source.length == pytest.approx(600_000, rel=0.02)
         source.read(1)
     assert not [thread for thread in threading.enumerate() if "reader" in thread.name]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index"])
+def test_a_table_in_one_json_object_is_not_read_as_one_row(file, orient):
+    assert 'orient="records"' in refusal(file(FRAME[["a", "y"]].to_json(orient=orient), "data.json"))
+
+
+def test_a_column_that_only_folder_names_hold_is_not_dropped_unsaid(tmp_path):
+    FRAME.to_parquet(tmp_path / "parts", partition_cols=["y"])
+    assert "**/*.parquet" in refusal(File(path=tmp_path / "parts"))
+    with File(path=tmp_path / "parts/**/*.parquet").start() as source:
+        assert 'Not read from the names of the folders: "y".' in source.notes
+
+
+def test_a_result_is_not_taken_for_a_workbook(file):
+    assert "is a result, not a table" in refusal(file(b"PK\x03\x04", "run.wbr"))
