@@ -32,4 +32,19 @@ def read_stream(text: str, target: str | None = None) -> Stream:
         stream = read_plugin(Stream, text)
     else:
         stream = Stream.model_validate({"use": "File", "path": text})
-    return stream if target is None else stream.but(target=target)
+    return stream if target is None else with_target(stream, target)
+
+
+def with_target(stream: Stream, target: str) -> Stream:
+    """The stream with this target in each of its tables, also in those inside other streams."""
+    if "target" in type(stream).model_fields:
+        return stream.but(target=target)
+    changes: dict[str, object] = {}
+    for name, value in stream:
+        if isinstance(value, Stream):
+            changes[name] = with_target(value, target)
+        elif isinstance(value, tuple) and value and isinstance(value[0], Stream):
+            changes[name] = [with_target(each, target) for each in value]
+    if not changes:
+        raise WorkbenchError(f"{stream.title} has a target of its own. Leave out --target.")
+    return stream.but(**changes)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from workbench.cli.plugin_arguments import read_plugin, read_stream
+from workbench.cli.plugin_arguments import read_plugin, read_stream, with_target
 from workbench.cli.terminal import drive, print_scores, report_plugin_problems
 from workbench.engine import Run
 from workbench.errors import WorkbenchError, explain
@@ -61,6 +61,9 @@ def main(options: argparse.Namespace) -> int:
         if options.metric not in ("throughput", "size"):
             run.result().metric(options.metric)
         with run.writing_predictions(options.predictions):
+            if run.instances:
+                later = " Only later predictions are written." * bool(options.predictions)
+                print(f"Resuming after instance {run.instances:,}.{later}", file=sys.stderr)
             drive(run)
     result = run.result()
     problems = [result.error] if result.error else [f"{name}: {why}" for name, why in result.errors.items()]
@@ -97,7 +100,7 @@ def _experiment(options: argparse.Namespace) -> Experiment:
     if "stream" not in settings or "learners" not in settings:
         raise WorkbenchError("Give an experiment file, or both --stream and --learner.")
     if options.target:
-        settings["stream"] = settings["stream"].but(target=options.target)
+        settings["stream"] = with_target(settings["stream"], options.target)
     return Experiment(**settings)
 
 

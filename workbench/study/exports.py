@@ -9,6 +9,7 @@ from workbench.study.figures import FIGURES
 from workbench.study.markup import csv_text, latex_table, markdown_table, write_text
 from workbench.study.report import report_html
 from workbench.study.result import StudyResult
+from workbench.study.study import keep_inputs
 from workbench.study.tables import cell_rows, pair_sheet, score_sheet, summary_rows, write_cells
 
 _MARKUPS = {".tex": latex_table, ".md": markdown_table}
@@ -22,6 +23,7 @@ def export(result: StudyResult, path: Path, metric: str | None, part: str | None
     part = part or _part_for(path)
     if part not in _PARTS:
         raise WorkbenchError(f'A study has no part "{part}". {suggestion(part, _PARTS)}')
+    keep_inputs(result.study, [path / name for name in FILE_NAMES] if part == "all" else [path])
     if part == "all":
         return _export_all(result, path, metric)
     if part in FIGURES:

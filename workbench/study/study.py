@@ -16,6 +16,7 @@ from workbench.learner import Learner
 from workbench.plugin import MAX_INSTANCES, Plugin
 from workbench.stream import Stream
 from workbench.study.sweeps import EMPTY, Sweep, checked, flattened, variants
+from workbench.writing import check_outputs
 
 MAX_CELLS = 100_000
 
@@ -211,3 +212,9 @@ def _labels(entry: Entry, choices: list[str]) -> tuple[str, str]:
         return entry.name, entry.title
     text = ", ".join(choices)
     return f"{entry.name}({text})", f"{entry.title} ({text})"
+
+
+def keep_inputs(study: Study, outputs: list[Path]) -> None:
+    """Refuse to write over one of the study's own data files."""
+    if existing := [path for path in outputs if path.is_file()]:
+        check_outputs(existing, study.paths())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -125,6 +125,13 @@ class TabularStream(Stream, ColumnSettings):
         from workbench.tabular.source import TableSource
 
         return TableSource(self.open(schema), self, like=schema)
+
+    def spelled_like(self, trained: Stream) -> Self:
+        """With the missing words and types of the table that a model learned from, if it has none."""
+        parts = (trained, *trained.parts())
+        table = next((part for part in parts if isinstance(part, ColumnSettings)), self)
+        missing = table.missing if self.missing is None else self.missing
+        return self.but(missing=missing, types=table.types | self.types)
 
     def start_unlabelled(self) -> Source:
         """Open the stream with no target, to look at a table that has no usable one."""

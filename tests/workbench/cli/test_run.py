@@ -120,3 +120,35 @@ def test_help_imports_no_heavy_library():
     script = "import sys; from workbench.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "workbench.cli" in modules and not {"numpy", "pydantic", "PySide6"} & set(modules)
+
+
+def test_target_reaches_the_files_inside_other_streams(workbench, tmp_path):
+    (tmp_path / "a.csv").write_text("kind,size\n" + "p,1.5\nq,2.5\n" * 20)
+    stream = "Drifting(concepts=[File(path='a.csv'), Shuffle(stream=File(path='a.csv'))], at=[20])"
+    _, out, _ = workbench("run", "--stream", stream, "--target", "kind", "--learner", "Majority", "--json")
+    assert json.loads(out)["classes"] == ["p", "q"]
+    assert "target of its own" in workbench("describe", "SEA", "--target", "kind")[2]
+
+
+def test_predict_knows_the_missing_words_of_the_training_file(workbench, tmp_path):
+    (tmp_path / "a.csv").write_text("size,kind\n" + "1,p\n2,p\n3,p\n8,q\n12,q\n" * 20)
+    (tmp_path / "new.csv").write_text("size,note\n999,x\n,x\n")
+    stream = "File(path='a.csv', missing=['999'])"
+    workbench("run", "--stream", stream, "--learner", "NaiveBayes", "--out", "a.wbr")
+    workbench("predict", "a.wbr", "new.csv", "--out", "out.csv")
+    assert pd.read_csv("out.csv")["prediction confidence"].tolist() == pytest.approx([0.6, 0.6], abs=0.01)
+
+
+def test_a_resumed_run_says_so(workbench):
+    command = ["run", "--stream", "SEA", "--learner", "Majority", "--checkpoint", "run.wbr", "--instances"]
+    assert "Resuming" not in workbench(*command, 100)[2]
+    assert "Resuming after instance 100." in workbench(*command, 200)[2]
+
+
+@pytest.mark.parametrize("name", ["results.csv", "table.csv"])
+def test_a_study_does_not_write_over_its_own_data(workbench, tmp_path, name):
+    (tmp_path / name).write_text(data := "size,kind\n" + "1,p\n2,q\n" * 20)
+    study = f'streams = [{{use = "File", path = "{name}"}}]\nlearners = ["Majority"]\nseeds = [1]'
+    (tmp_path / "study.toml").write_text(study)
+    code, _, errors = workbench("study", "study.toml", "--out", ".", "--export", "--workers", 1)
+    assert (code, (tmp_path / name).read_text()) == (1, data) and "already uses" in errors
