@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,14 +18,16 @@ from workbench.learner import Learner, Model
 from workbench.plugin import suggestion
 from workbench.randomness import derive_seed
 from workbench.records import RecordReader, record_chunk
-from workbench.schema import Schema, Task
+from workbench.schema import ColumnType, Schema, Task
 from workbench.tabular.encoder import Encoder
 from workbench.tabular.frames import encode_frame, read_frame
+from workbench.tabular.inference import Head
 from workbench.tabular.raw import Chunk
 from workbench.tabular.stream import ColumnSettings
 
 _ROWS_AT_ONCE = 16_384
 _FAR_AHEAD = 2**40
+_MAX_UNSETTLED_ROWS = 10_000
 
 # What a loop adds to a model's attributes, so that it is saved with the model.
 _ROWS, _TEXT_LABELS = "rows_from_loop", "labels_are_text"
@@ -55,31 +58,63 @@ class LoopModel:
             types=dict.fromkeys([text] if isinstance(text, str) else text, "text"),
         )
         self.model: Model | None = None
+        self._blank: set[Any] = set()
+        """Columns that have had no value yet, so that their types are open."""
+        self._lessons: list[tuple[Any, Any, Any]] = []
+        """What was learned meanwhile, to learn again if one of them is not numeric."""
 
     def predict(self, rows: Any) -> Any:
         if self.model is not None:
-            return predict(self.model, rows)
+            return predict(self.model, self._blanked(rows))
         guess = 0.0 if self.settings.task == "regression" else None
         return pd.Series([guess] * len(rows), rows.index) if _is_frame(rows) else guess
 
     def predict_proba(self, rows: Any) -> Any:
         if self.model is not None:
-            return predict_proba(self.model, rows)
+            return predict_proba(self.model, self._blanked(rows))
         return pd.DataFrame(index=rows.index) if _is_frame(rows) else {}
 
     def learn(self, rows: Any, labels: Any = None, weight: Any = None) -> None:
-        if self.model is not None:
+        if self.model is not None and not self._blank:
             return learn(self.model, rows, labels, weight)
         if _is_frame(rows) and not len(rows):
             return None
-        # The seed is the one that a run gives its learners.
-        model = self.learner.build(self._schema_of(rows, labels), derive_seed(self.seed, "learner", 0))
+        model, settings, empty = self.model, self.settings, _empty_columns(rows)
+        if model is None:
+            model = self._build(self._schema_of(rows, labels, settings))
+            numeric = {column.name for column in model.schema.features if column.type == "numeric"}
+            blank = {key for key in empty if str(key) in numeric}
+        else:
+            blank = {key for key in self._blank if key in empty or key not in rows}
+            if types := _types_unless_numeric(rows, self._blank - blank):
+                settings = settings.but(types=settings.types | types)
+                model = self._build(self._schema_of(*self._lessons[0][:2], settings))
+                for lesson in self._lessons:
+                    learn(model, *lesson)
         learn(model, rows, labels, weight)
-        self.model = model
+        self.model, self.settings = model, settings
+        self._blank = blank if vars(model)[_ROWS] <= _MAX_UNSETTLED_ROWS else set()
+        if self._blank:
+            self._lessons.append(deepcopy((rows, labels, weight)))
+        else:
+            self._lessons.clear()
         return None
 
-    def _schema_of(self, rows: Any, labels: Any) -> Schema:
-        target, task = self.settings.target, self.settings.task
+    def _build(self, schema: Schema) -> Model:
+        # The seed is the one that a run gives its learners.
+        return self.learner.build(schema, derive_seed(self.seed, "learner", 0))
+
+    def _blanked(self, rows: Any) -> Any:
+        """The rows with no values in columns of which nothing has been learned."""
+        if not self._blank:
+            return rows
+        rows = rows.copy() if _is_frame(rows) else dict(rows)
+        for key in self._blank:
+            rows[key] = np.nan
+        return rows
+
+    def _schema_of(self, rows: Any, labels: Any, settings: ColumnSettings) -> Schema:
+        target, task = settings.target, settings.task
         if labels is None and target is None:
             raise WorkbenchError(
                 "The first rows have no labels. Pass them, as in learn(x, y), or name their column, as in "
@@ -99,10 +134,10 @@ class LoopModel:
         target = target or str(getattr(labels, "name", None) or "target")
         if _is_frame(rows):
             frame = _with_labels(rows, target, labels)
-            return infer_schema(frame, self.settings.but(target=target, task=task or _task_of(frame[target])))
+            return infer_schema(frame, settings.but(target=target, task=task or _task_of(frame[target])))
         record = {str(key): value for key, value in rows.items()}
         label = record[target] = record.get(target) if labels is None else labels
-        settings = self.settings.but(target=target, task=task or _task_of(pd.Series([label])))
+        settings = settings.but(target=target, task=task or _task_of(pd.Series([label])))
         return _infer([record_chunk(record)], settings)
 
 
@@ -218,6 +253,22 @@ def _infer(chunks: Sequence[Chunk], settings: ColumnSettings) -> Schema:
         return Encoder.infer(chunks, settings).schema
     except WorkbenchError as error:
         raise WorkbenchError(f"The first rows cannot be used: {error}") from None
+
+
+def _empty_columns(rows: Any) -> set[Any]:
+    return {key for key, cells in rows.items() if np.all(pd.isna(cells))}
+
+
+def _types_unless_numeric(rows: Any, keys: set[Any]) -> dict[str, ColumnType]:
+    if not keys:
+        return {}
+    if _is_frame(rows):
+        chunks = list(read_frame(rows[list(keys)]).chunks)
+    else:
+        chunks = [record_chunk({key: rows[key] for key in keys})]
+    names = list(chunks[0].columns)
+    head = Head(chunks, ColumnSettings(), names)
+    return {name: type for name in names if (type := head.type_of(name)) != "numeric"}
 
 
 def _task_of(labels: pd.Series) -> Task | None:

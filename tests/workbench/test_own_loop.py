@@ -131,3 +131,16 @@ def test_the_first_rows_must_show_the_target(frame):
         NoChange().new_model("late").learn({"size": 1, "late": None})
     with pytest.raises(WorkbenchError, match='Did you mean "late"'):
         NaiveBayes().new_model("lat").learn(frame)
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_column_that_starts_empty_takes_the_type_of_its_first_value(as_frame):
+    colours = [None, None, "red", "blue", None, "red", "blue", "red"]
+    frame = pd.DataFrame({"size": [None] * 3 + [1.5, 2, 4, 1, 3], "colour": colours, "y": list("ababbaba")})
+    model, whole = NaiveBayes().new_model("y"), NaiveBayes().new_model("y")
+    for place, record in enumerate(frame.to_dict("records")):
+        row = frame[place : place + 1] if as_frame else record
+        model.predict(row)
+        model.learn(row)
+    whole.learn(frame)
+    pd.testing.assert_frame_equal(model.predict_proba(frame), whole.predict_proba(frame))
