@@ -12,6 +12,8 @@ from workbench.schema import Schema
 class Keras(Bridge):
     """A network of dense layers in Keras, which is an optional extra, trained in mini-batches."""
 
+    needs = "keras"
+
     hidden: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((64,), max_length=20)
     """The number of units in each hidden layer."""
 

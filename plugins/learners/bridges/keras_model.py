@@ -20,6 +20,7 @@ class KerasModel(Bridge):
     """
 
     title = "Keras model"
+    needs = "keras"
 
     model: Any
     """The model. It gets the numeric features, and then an indicator for each declared category."""

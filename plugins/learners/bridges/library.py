@@ -43,6 +43,8 @@ class Bridge(Learner, ABC):
     group = "Other libraries"
     tasks = ("classification", "regression")
     takes_sparse = True
+    needs: ClassVar[str | None] = None
+    """The optional library without which it cannot start."""
 
     def __hash__(self) -> int:
         return hash((type(self), self.name))

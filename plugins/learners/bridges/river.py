@@ -69,6 +69,8 @@ def river_estimators() -> dict[str, str]:
 class River(Bridge):
     """Any classifier or regressor of the River library, which is an optional extra."""
 
+    needs = "river"
+
     estimator: Annotated[EstimatorName | None, Offers(river_estimators)] = None
     """The name of its class, such as forest.ARFClassifier. If empty, River's Hoeffding tree."""
 
