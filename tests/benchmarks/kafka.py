@@ -1,7 +1,7 @@
 """One consumer feeding a Hoeffding tree, against a json.loads loop feeding River's. The target is twice.
 
 Both read the same topic from a mock cluster in another process, and both are timed from before they
-connect. The loop gets the same fetch settings, and takes its messages in bulk.
+connect. The loop gets the same fetch settings, and takes its messages in the size of batch that suits it best.
 """
 
 import json
@@ -53,7 +53,7 @@ def river(servers, topic, rows):
     consumer.assign([TopicPartition(topic, partition, 0) for partition in range(PARTITIONS)])
     tree, hits, left = HoeffdingTreeClassifier(), 0, rows
     while left:
-        for message in consumer.consume(min(left, 5_000), 0.1):
+        for message in consumer.consume(min(left, 500), 0.1):
             x = json.loads(message.value())
             y = x.pop("y")
             hits += tree.predict_one(x) == y

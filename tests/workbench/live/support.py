@@ -2,12 +2,12 @@
 
 import json
 import socket
-import time
 
 import numpy as np
 import pandas as pd
 
 from workbench.live.kafka.client import library
+from workbench.stopwatch import working_time
 
 
 def table(rows=600):
@@ -61,10 +61,10 @@ def committed(servers, topic, group):
 
 
 def advance_until(run, condition, seconds=20, rows=None):
-    deadline = time.monotonic() + seconds
+    deadline = working_time() + seconds
     while not condition():
         assert run.state == "running", run.error
-        assert time.monotonic() < deadline, run.source.status()
+        assert working_time() < deadline, run.source.status()
         run.advance(rows)
 
 

@@ -114,9 +114,9 @@ def test_a_function_cannot_write_either(postgresql):
 
 
 def test_postgresql_types(postgresql):
-    query = """SELECT (i / 4.0)::numeric AS amount, i > 1 AS flag, gen_random_uuid() AS code, i * interval '1 minute'
-        AS span, timestamptz '1970-01-01 01:00+01' + i * interval '1 day' AS at, i % 2 AS y
-        FROM generate_series(1, 100) AS i"""
+    query = """SELECT (i / 4.0)::numeric AS amount, i > 1 AS flag, gen_random_uuid() AS code,
+        i * interval '1 minute' AS span, timestamptz '1970-01-01 01:00+01' + i * interval '1 day' AS at,
+        i % 2 AS y FROM generate_series(1, 100) AS i"""
     with SQL(url=postgresql, query=query).start() as source:
         batch = source.read(2)
     assert batch.x.tolist() == [[0.25, 0, 60], [0.5, 1, 120]]

@@ -78,14 +78,13 @@ def test_looking_starts_at_a_groups_offsets_and_moves_none(member):
 
 
 _KILLED = """
-import os, sys, time
+import sys, time
 from workbench import Experiment, Run
-from workbench.saving.checkpoint import Checkpoints
 
 running = Run(Experiment.load(sys.argv[1]))
 for stop in (333, 700):
     while running.instances < stop:
-        running.advance(stop - running.instances)
+        assert running.advance(stop - running.instances) and running.seconds < 60
     if stop == 333:
         running._checkpoints.save(running)
 print("ready", flush=True)

@@ -46,10 +46,10 @@ def test_partitions_are_merged_by_time(topic, monkeypatch):
 
 
 BAD = [
-    None, b"", b"  ", b"not json", b'{"id": 1, "size":', b"[1, 2]", b"42", b"{}", b'{"other": 1}', b"\xff\xfe{",
+    None, b"", b"  ", b"not json", b'{"id": 1, "size":', b"[1, 2]", b"42", b"{}", b'{"other": 1}',
     b"\0\0\0\0\1avro", b'{"id": 1, "size": "big", "y": "b"}', b'{"id": 1, "size": [1], "y": "b"}',
     b'{"id": 1, "y": "b"}{"id": 2, "y": "b"}', b'{"id": 1, "colour": "\\ud800"}', b'{"id": 1e999, "y": "b"}',
-    b'{"id": 1' + b"0" * 400 + b"}", b'{"a":' * 5_000 + b"1" + b"}" * 5_000,
+    b'{"id": 1' + b"0" * 400 + b"}", b'{"a":' * 5_000 + b"1" + b"}" * 5_000, b"\xff\xfe{",
 ]  # fmt: skip
 
 
@@ -108,6 +108,20 @@ def test_latest_takes_its_columns_from_the_past_and_its_rows_from_the_future(ser
         assert source.schema.classes == ("a", "b", "c")
         produce(servers, topic, values[590:])
         assert ids(source) == list(range(590, 600))
+
+
+def test_a_header_is_found_wherever_reading_starts(servers, topic):
+    produce(servers, topic, table(3_000).to_csv(index=False).splitlines())
+    with Kafka(servers=servers, topic=topic, read_from="latest", target="y").start() as source:
+        assert [column.name for column in source.schema.features] == ["id", "size", "colour"]
+
+
+def test_a_key_that_comes_late_is_noted(servers, topic):
+    produce(servers, topic, as_json(table()))
+    with Kafka(servers=servers, topic=topic, idle_seconds=0.3).start() as source:
+        produce(servers, topic, ['{"id": 600, "shape": "round", "y": "b"}'])
+        assert ids(source) == list(range(601))
+        assert '"shape" is not read' in source.status()["Note"]
 
 
 def test_a_quiet_topic_is_not_the_end_and_stop_is_prompt(servers, topic):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,10 +17,12 @@ from workbench.errors import WorkbenchError
 from workbench.live.kafka.lanes import LABELS, Lot
 from workbench.live.kafka.messages import Layout, Parsed, Problems, filled, parse_labels
 from workbench.live.kafka.topics import Topics
+from workbench.live.opening import TELLING_ROWS
 from workbench.live.source import resumed_encoder
 from workbench.schema import Schema
 from workbench.tabular.cells import as_words, holds
 from workbench.tabular.columns import ClassReader
+from workbench.tabular.encoder import Encoder
 from workbench.tabular.raw import CellError, Chunk, RawTable, quoted
 from workbench.tabular.source import TableSource
 
@@ -53,20 +56,46 @@ class NoRowsError(WorkbenchError):
 
 
 class Decoder:
-    def __init__(self, topics: Topics, lots: list[Lot], like: Schema | None) -> None:
-        self._topics, self._settings = topics, topics.settings
-        values = np.concatenate([lot.values[lot.lanes < LABELS] for lot in lots])
-        self.layout = Layout.of(values[:1_000].tolist(), self._settings.format, self._settings.columns)
+    """Show it the first messages with `gather`, and then let it `decide`. `oldest` gives any before them."""
+
+    _encoder: Encoder
+    _is_guess: bool
+    """Whether the target is taken for classes only because no label has been seen."""
+
+    def __init__(self, topics: Topics, like: Schema | None, oldest: Callable[[], list[bytes]]) -> None:
+        self._topics, self._settings, self._like, self._oldest = topics, topics.settings, like, oldest
         self._target = self._settings.target or (like.target.name if like else None)
-        self.head = [self.split(lot) for lot in lots]
-        if not any(split.rows.chunk.rows for split in self.head):
-            causes = [
-                f" {topics.place(s.lot, at)}: {why}" for s in self.head for at, why in s.problems.items()
-            ]
-            raise NoRowsError(
-                f'No message of the topic "{self._settings.topic}" is a row.{"".join(causes[:1])}'
-            )
-        self._decide(like)
+        self.head: list[Split] = []
+        self.gathered = 0
+        """The number of first messages, labels aside."""
+        self._unparsed: list[Lot] = []
+
+    def gather(self, lot: Lot) -> None:
+        self.gathered += int((lot.lanes < LABELS).sum())
+        if self.head:
+            self.head.append(self.split(lot))
+        else:
+            self._unparsed.append(lot)
+            self.head = self._first_splits() if self.gathered >= TELLING_ROWS else []
+
+    def decide(self) -> None:
+        """After a NoRowsError it can gather more."""
+        head = self.head or self._first_splits()
+        if not any(split.rows.chunk.rows for split in head):
+            faults = ((split.lot, *problem) for split in head for problem in split.problems.items())
+            cause = next((f" {self._topics.place(lot, at)}: {why}" for lot, at, why in faults), "")
+            raise NoRowsError(f'No message of the topic "{self._settings.topic}" is a row.{cause}')
+        self.head, self._unparsed = head, []
+        self._decide(self._like)
+
+    def _first_splits(self) -> list[Split]:
+        lot, settings = Lot.join(self._unparsed), self._settings
+        self.layout = Layout.of(lot.values[lot.lanes < LABELS].tolist(), settings.format, settings.columns)
+        if self.layout.separator and not self.layout.header and (values := self._oldest()):
+            headed = Layout.of(values, "csv", ())
+            if headed.header and len(headed.names) == len(self.layout.names):
+                self.layout = headed
+        return [self.split(lot)]
 
     @property
     def schema(self) -> Schema:

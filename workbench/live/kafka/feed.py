@@ -20,7 +20,9 @@ from workbench.live.kafka.topics import Extent, Offsets, Topics
 from workbench.live.opening import POLL_SECONDS
 
 BUFFER_BYTES = 64 * 2**20
-_LOT_MESSAGES = 8_192
+_LOT_MESSAGES = 16_000
+_HANDFUL = 500
+"""Many more message objects at a time would set off Python's garbage collector, and double their cost."""
 _CHECK_SECONDS = 2.0
 
 
@@ -52,7 +54,11 @@ class Feed:
     def take(self) -> Lot | None:
         """The oldest messages, or None if none come at once."""
         with self._changed:
-            lot = self._changed.wait_for(lambda: oldest(self._lanes.values()), POLL_SECONDS)
+            if not (lot := oldest(self._lanes.values())) and (
+                self._topics.settings.follow or not self.caught_up
+            ):
+                self._changed.wait(POLL_SECONDS)
+                lot = oldest(self._lanes.values())
         if lot is None and self._error:
             raise self._error
         return lot
@@ -83,7 +89,7 @@ class Feed:
             self._connect()
             check_at = time.monotonic() + _CHECK_SECONDS
             while not self._closing:
-                self._receive(self._consumer.consume(_LOT_MESSAGES, POLL_SECONDS / 2))
+                self._receive(*self._fetch())
                 self._regulate()
                 self._send_commits()
                 if time.monotonic() > check_at and self._lanes:
@@ -153,22 +159,35 @@ class Feed:
     def _numbers(self, partitions: list[Any]) -> list[int]:
         return [self._topics.lane(each.topic, each.partition) for each in partitions]
 
-    def _receive(self, messages: list[Any]) -> None:
-        errors = list(map(self._kafka.Message.error, messages))
-        notices = []
-        if any(errors):
-            notices = [message for message, error in zip(messages, errors, strict=True) if error is not None]
-            messages = [message for message, error in zip(messages, errors, strict=True) if error is None]
-        lot = self._topics.lot(messages)
-        numbers = np.unique(lot.lanes).tolist()
+    def _fetch(self) -> tuple[Lot, list[Any]]:
+        """What has come, up to a lot, and the notices among it."""
+        lots, notices = [], []
+        # Asking for many would wait for all of them.
+        messages = self._consumer.consume(1, POLL_SECONDS / 2)
+        for _ in range(0, _LOT_MESSAGES, _HANDFUL):
+            messages += self._consumer.consume(min(_HANDFUL, _LOT_MESSAGES), 0)
+            is_last = len(messages) < _HANDFUL
+            if any(map(self._kafka.Message.error, messages)):
+                notices += [message for message in messages if message.error()]
+                messages = [message for message in messages if not message.error()]
+            lots.append(self._topics.lot(messages))
+            messages = []
+            if is_last:
+                break
+        return Lot.join(lots), notices
+
+    def _receive(self, lot: Lot, notices: list[Any]) -> None:
+        numbers = np.unique(lot.lanes[np.diff(lot.lanes, prepend=-1) != 0]).tolist()
         with self._changed:
             for lane in filter(None, map(self._lanes.get, numbers)):
                 lane.add(lot if len(numbers) == 1 else lot.take(lot.lanes == lane.number))
             for lane, partition in zip(self._lanes.values(), self._partitions(), strict=True):
                 lane.high = max(lane.high, self._consumer.get_watermark_offsets(partition, cached=True)[1])
-            self._changed.notify()
         for notice in notices:
             self._heed(notice)
+        if numbers or notices:
+            with self._changed:
+                self._changed.notify()
         if self._cluster.fatal:
             raise self._failure(self._cluster.complaint)
 

@@ -56,7 +56,7 @@ class Join(Stateful):
         first, given = self.position, arrivals.y.tolist()
         steps: list[tuple[int, int, float]] = []
         for raw_key, time, label in messages:
-            key, self.clock = raw_key and raw_key.decode("latin-1"), max(self.clock, time)
+            key, self.clock = (raw_key or b"").decode("latin-1"), max(self.clock, time)
             steps += self._expire(self.clock - self.milliseconds)
             if label is None:
                 steps.append(self._arrive(key, given[self.position - first]))
@@ -71,7 +71,7 @@ class Join(Stateful):
         """The rows that still wait."""
         return self._batch(no_rows, self.position, self._expire(np.inf))
 
-    def _arrive(self, key: str | None, label: float) -> tuple[int, int, float]:
+    def _arrive(self, key: str, label: float) -> tuple[int, int, float]:
         position, self.position = self.position, self.position + 1
         if not key or label == label:
             return position, 0, label

@@ -21,6 +21,7 @@ LABELS = 2**20
 
 _STALLED_SECONDS = 5.0
 _MESSAGE_BYTES = 120
+_SHORT_LOT = 1_000
 
 
 class Lot(NamedTuple):
@@ -36,6 +37,11 @@ class Lot(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.offsets)
+
+    def usual_bytes(self) -> int:
+        """About what a message takes in memory."""
+        sample = self.values[:: self.size // 64 + 1]
+        return _MESSAGE_BYTES + sum(map(len, filter(None, sample))) // len(sample)
 
     def take(self, which: slice | NDArray[Any]) -> Lot:
         return Lot(*(column[which] for column in self))
@@ -83,10 +89,11 @@ class Lane:
         if not lot.size:
             return
         times = np.maximum(np.maximum.accumulate(lot.times), self._clock)
-        self.lots.append(lot._replace(times=times))
+        short = [self.lots.pop()] if self.lots and self.lots[-1].size < _SHORT_LOT else []
+        self.lots.append(Lot.join([*short, lot._replace(times=times)]))
         self._clock = int(times[-1])
         self.messages += lot.size
-        self.message_bytes = _MESSAGE_BYTES + sum(map(len, filter(None, lot.values))) // lot.size
+        self.message_bytes = lot.usual_bytes()
         self._heard_at = time.monotonic()
 
     def reach_end(self, offset: int) -> None:

@@ -120,11 +120,9 @@ def _objects(texts: list[bytes], at: Ints, problems: Problems) -> Parsed:
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     codes = np.frombuffer(data, np.uint8)
     if len(texts) and all(texts):
-        # Then each message gives at least a row, so an equal count means exactly one each.
-        are_braced = (codes[ends - 2] == ord("}")).all() and (
-            codes[np.append(0, ends[:-1])] == ord("{")
-        ).all()
-        chunk = uniform_chunk(Block(data, 1), Chunk.place) if are_braced else None
+        # Between braces, each message gives at least a row, so an equal count means exactly one each.
+        are_braced = (codes[ends - 2] == ord("}")) & (codes[np.append(0, ends[:-1])] == ord("{"))
+        chunk = uniform_chunk(Block(data, 1), Chunk.place) if are_braced.all() else None
         if chunk and chunk.rows == len(texts):
             return Parsed(chunk, at)
     return _records(_object, texts, at, problems)

@@ -11,7 +11,12 @@ from workbench.live.kafka.client import Cluster
 from workbench.live.opening import POLL_SECONDS
 
 _CROWDED = 50_000
-_DEFAULTS = {"enable.idempotence": True, "linger.ms": 5, "message.timeout.ms": 0}
+_DEFAULTS = {
+    "enable.idempotence": True,
+    "linger.ms": 5,
+    "message.timeout.ms": 0,
+    "topic.metadata.propagation.max.ms": 5_000,
+}
 _FIXED = {
     "delivery.report.only.error": True,
     # Callers hold back while it is crowded, so the library need never refuse a message.
@@ -23,8 +28,9 @@ _FIXED = {
 class Sender:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._failures: list[str] = []
-        failures = self._failures
+        self.failures: list[str] = []
+        """The first refusal, if there was one."""
+        failures = self.failures
 
         def on_delivery(error: Any, message: Any) -> None:
             if error and not failures:
@@ -53,8 +59,8 @@ class Sender:
         self.producer.poll(0)
         if self.unsent > most:
             self.producer.flush(POLL_SECONDS)
-        if self._failures:
-            raise WorkbenchError(self._failures[0])
+        if self.failures:
+            raise WorkbenchError(self.failures[0])
         return self.unsent <= most
 
     def flush(self, patience: float) -> None:

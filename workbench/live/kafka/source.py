@@ -10,6 +10,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from workbench.errors import WorkbenchError
 from workbench.live.kafka.decoding import Decoded, Decoder, NoRowsError, Split, no_rows
 from workbench.live.kafka.feed import Feed
 from workbench.live.kafka.joining import Join
-from workbench.live.kafka.lanes import LABELS, Lot
+from workbench.live.kafka.lanes import LABELS
 from workbench.live.kafka.outputs import Outputs
 from workbench.live.kafka.settings import Subscription
 from workbench.live.kafka.topics import Extent, Offsets, Topics
@@ -31,7 +32,7 @@ from workbench.tabular.limits import head_rows
 if TYPE_CHECKING:
     from workbench.engine import Run
 
-_HEAD_BYTES = 32 * 2**20
+_HEAD_BYTES = 64 * 2**20
 _TAIL_MESSAGES = 1_000
 _ALL = 2**62
 
@@ -83,6 +84,7 @@ class TopicSource(Source):
             "labels with no row": len(self._join.early.entries) + self._join.labels_dropped,
             "expired unread": self._counts["expired"] + self._feed.expired,
             "unsent": self._outputs.sender.unsent if self._outputs else 0,
+            "output failed": "".join(self._outputs.sender.failures) if self._outputs else "",
             "commit failed": self._feed.commit_problem,
             "last skipped": self._last_skipped,
             "Note": " ".join(self.notes[-5:]),
@@ -120,24 +122,34 @@ class TopicSource(Source):
     def _read_head(self, like: Schema | None) -> Decoder:
         settings, feed = self._settings, self._feed
         wait = Wait(f'the first messages of the topic "{settings.topic}"')
-        lots: list[Lot] = []
-        rows = size = tried = 0
-        heard_at = time.monotonic()
+        decoder, heard_at = Decoder(self._topics, like, lambda: self._oldest(wait)), time.monotonic()
+        size = tried = 0
         while True:
             if lot := feed.take():
-                lots.append(lot)
-                rows += int((lot.lanes < LABELS).sum())
-                size += sum(map(len, filter(None, lot.values)))
-                heard_at = time.monotonic()
+                decoder.gather(lot)
+                size, heard_at = size + lot.size * lot.usual_bytes(), time.monotonic()
+            rows = decoder.gathered
             is_last = self._has_ended(heard_at) or (rows > 0 and size > _HEAD_BYTES) or rows > head_rows(1)
             if (wait.is_over(rows, feed.caught_up) and rows > tried) or is_last:
                 if not rows:
                     raise WorkbenchError(f'The topic "{settings.topic}" has no messages.')
                 try:
-                    return Decoder(self._topics, lots, like)
+                    decoder.decide()
+                    return decoder
                 except NoRowsError:
                     if is_last or (tried := rows) >= TELLING_ROWS:
                         raise
+
+    def _oldest(self, wait: Wait) -> list[bytes]:
+        """The topic's very first messages, where a header would be, if reading starts after them."""
+        extent, values = self._feed.extent, list[bytes]()
+        if extent and _sample_start(extent) != extent.low:
+            with closing(Feed(self._topics, lambda extent: extent.low)) as feed:
+                while len(values) < TELLING_ROWS and not feed.caught_up:
+                    wait.check()
+                    if lot := feed.take():
+                        values += lot.values[lot.lanes < LABELS].tolist()
+        return values
 
     def _has_ended(self, heard_at: float) -> bool:
         is_idle = time.monotonic() - heard_at > (self._settings.idle_seconds or np.inf)
