@@ -11,7 +11,7 @@ from workbench.learner import Learner, Model
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Inputs, encode, room_for_inputs
 from workbench.plugins.learners.gradient.optimisers import check_size
-from workbench.plugins.learners.gradient.vectors import add_row
+from workbench.plugins.learners.gradient.vectors import add_row, signed
 from workbench.schema import Schema
 from workbench.views import ModelView
 
@@ -111,7 +111,7 @@ def _word_at(inputs: Inputs, entry: int) -> tuple[int, float]:
     if entry < dense:
         index, value = entry, inputs.dense[entry]
     else:
-        index, value = dense + np.int64(inputs.listed[entry - dense]), inputs.values[entry - dense]
+        index, value = dense + signed(inputs.listed[entry - dense]), inputs.values[entry - dense]
     return 2 * index + (value < 0.0), abs(value)
 
 

@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 from workbench.arrays import Floats, Ints, padded
 from workbench.batch import Batch, Sparse
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, offsets_of, scaled
+from workbench.plugins.learners.gradient.scaling import (
+    Scaler,
+    new_scaler,
+    note,
+    offsets_of,
+    refresh,
+    refresh_is_due,
+    scaled,
+)
 from workbench.plugins.learners.trees.core.lanes import (
     LANES,
     Lanes,
@@ -123,14 +131,20 @@ def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs
 
 @lean_inline_helper
 def _gathered(x: Floats, row: int, at: NDArray[np.uint64], start: int) -> Lanes:
+    if start > 0 and at[start + LANES - 1] - at[start] == LANES - 1:
+        return load(x, (row, at[start]))
     low = x[row, at[start]], x[row, at[start + 1]], x[row, at[start + 2]], x[row, at[start + 3]]
     high = x[row, at[start + 4]], x[row, at[start + 5]], x[row, at[start + 6]], x[row, at[start + 7]]
     return lanes_of(low + high)
 
 
 @lean_inline_helper
-def note_row(encoder: Encoder, inputs: Inputs, sparse: Sparse, row: int) -> None:
-    """Let a learned row count toward the scales."""
+def follow_scales(
+    encoder: Encoder, target: Scaler, inputs: Inputs, sparse: Sparse, row: int, learned: int
+) -> None:
+    """Let a learned row count toward the scales. The target's is refreshed in step with the inputs'."""
+    if not encoder.scales:
+        return
     for start in range(0, len(inputs.offsets), LANES):
         note(encoder.scaler, start, load(inputs.offsets, (start,)))
     if len(sparse.starts):
@@ -138,3 +152,6 @@ def note_row(encoder: Encoder, inputs: Inputs, sparse: Sparse, row: int) -> None
             column, value = sparse.columns[entry], sparse.values[entry]
             if is_usable(value):
                 encoder.largest[column] = max(encoder.largest[column], abs(value))
+    if refresh_is_due(learned):
+        refresh(encoder.scaler)
+        refresh(target)

@@ -3,12 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from workbench.arrays import Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, note_row
+from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
     Parameters,
@@ -18,7 +16,6 @@ from workbench.plugins.learners.gradient.optimisers import (
     rate_after,
     unbiased_rate,
 )
-from workbench.plugins.learners.gradient.scaling import refresh, refresh_is_due
 from workbench.plugins.learners.gradient.targets import (
     SMOOTH,
     Loss,
@@ -32,7 +29,7 @@ from workbench.plugins.learners.gradient.targets import (
     soften,
     vote,
 )
-from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, squared_length
+from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, signed, squared_length
 from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 
 
@@ -91,11 +88,7 @@ def step(
             loss = margin_slopes(target, model.loss.margin, goal, scores, slopes)
         model.learned[0] += 1
         _learn(model, encoder, inputs, listed, slopes, score_count(target), loss, rows.weight[row])
-        if encoder.scales:
-            note_row(encoder, inputs, sparse, row)
-            if refresh_is_due(model.learned[0]):
-                refresh(encoder.scaler)
-                refresh(target.scaler)
+        follow_scales(encoder, target.scaler, inputs, sparse, row, model.learned[0])
 
 
 @lean_inline_helper
@@ -146,5 +139,5 @@ def _learn(
             model.listed.weights[inputs.listed[entry], 0] -= change * slopes[0]
     else:
         for entry in range(listed):
-            row, factor = np.int64(inputs.listed[entry]), force * inputs.values[entry]
+            row, factor = signed(inputs.listed[entry]), force * inputs.values[entry]
             descend(optimiser, model.listed, row, slopes, rounded_up(count), factor, inputs.rates[entry], 0)

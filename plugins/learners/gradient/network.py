@@ -3,12 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from workbench.arrays import Bools, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
-from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, note_row
+from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
     Parameters,
@@ -17,7 +15,6 @@ from workbench.plugins.learners.gradient.optimisers import (
     rate_after,
     unbiased_rate,
 )
-from workbench.plugins.learners.gradient.scaling import refresh, refresh_is_due
 from workbench.plugins.learners.gradient.targets import (
     Target,
     admit,
@@ -27,7 +24,7 @@ from workbench.plugins.learners.gradient.targets import (
     soften,
     vote,
 )
-from workbench.plugins.learners.gradient.vectors import add_row, add_to_row, dot
+from workbench.plugins.learners.gradient.vectors import add_row, add_to_row, dot, signed
 from workbench.randomness import Random, uniform
 
 
@@ -90,8 +87,8 @@ def step(
     for row in range(len(rows.y)):
         listed = encode(encoder, rows.x, sparse, row, inputs)
         if rows.flags[row] & PREDICT:
-            _store(encoder, inputs, listed, query, np.int64(0))
-            _forward(net, target, query, np.int64(0), scratch)
+            _store(encoder, inputs, listed, query, 0)
+            _forward(net, target, query, 0, scratch)
             vote(target, scratch.scores, scratch.chances, votes, row)
         if rows.flags[row] & LEARN:
             place = net.clock[0] % len(pending.goals)
@@ -108,11 +105,7 @@ def step(
             if place == len(pending.goals) - 1:
                 for _ in range(net.epochs):
                     _train(net, target, pending, scratch)
-            if encoder.scales:
-                note_row(encoder, inputs, sparse, row)
-                if refresh_is_due(net.clock[0]):
-                    refresh(encoder.scaler)
-                    refresh(target.scaler)
+            follow_scales(encoder, target.scaler, inputs, sparse, row, net.clock[0])
 
 
 @lean_inline_helper
@@ -121,7 +114,7 @@ def _store(encoder: Encoder, inputs: Inputs, listed: int, pending: MiniBatch, pl
     for entry in range(dense):
         pending.inputs[place, entry], pending.values[place, entry] = entry, inputs.dense[entry]
     for entry in range(listed):
-        pending.inputs[place, dense + entry] = len(inputs.dense) + np.int64(inputs.listed[entry])
+        pending.inputs[place, dense + entry] = len(inputs.dense) + signed(inputs.listed[entry])
         pending.values[place, dense + entry] = inputs.values[entry]
     pending.counts[place] = dense + listed
 
@@ -195,7 +188,7 @@ def _train(net: Network, target: Target, rows: MiniBatch, scratch: Scratch) -> N
     row = 0
     for layer in range(len(net.widths)):
         for _ in range(score_count(target) if layer == len(net.widths) - 1 else net.widths[layer + 1]):
-            _apply(net, net.later, scratch.later, row, net.widths[layer] + 1, rate, np.int64(1))
+            _apply(net, net.later, scratch.later, row, net.widths[layer] + 1, rate, 1)
             row += 1
 
 

@@ -61,4 +61,5 @@ class LinearLearner(GradientLearner):
             dense, listed, reach = (0.01, 0.1), (0.01, 0.3), 4.0
         else:
             dense, listed, reach = (0.01, 0.05), (0.01, 0.1), 1.0
-        return Pace(*(Rate(share * floor, share * boost) for floor, boost in (dense, listed)), share * reach)
+        dense_rate, listed_rate = (Rate(share * floor, share * boost) for floor, boost in (dense, listed))
+        return Pace(dense_rate, listed_rate, share * reach)

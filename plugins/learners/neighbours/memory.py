@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Bools, Floats, Ints
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.errors import WorkbenchError
+from workbench.plugins.learners.neighbours.limits import check_window
 from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema
 
@@ -20,7 +20,6 @@ Singles = NDArray[np.float32]
 
 LANES = 4
 """Features are padded to a multiple of this, and taken so many at a time."""
-MAX_CELLS = 2**26
 REFIT_ROWS = 256
 FAR = 1e6
 """No point is farther out than this many ranges, so that no square overflows."""
@@ -52,11 +51,7 @@ class Metric(NamedTuple):
 def new_memory(schema: Schema, rows: int) -> Memory:
     """Room for so many rows, and slack so that they are seldom moved."""
     width = len(schema.features)
-    if rows * width > MAX_CELLS:
-        raise WorkbenchError(
-            f"A window of {rows:,} rows with {width:,} features is too large. "
-            f"Lower it to {MAX_CELLS // width:,} or less."
-        )
+    check_window(rows, width)
     room = (rows + rows // 4) // 32 * 32 + 80  # Never a power of two, whose lines would share cache sets.
     points = np.zeros((_padded_width(schema), room), np.float32)
     return Memory(np.zeros((width, room)), points, np.zeros(room), np.zeros(room), np.zeros(2, np.int64))

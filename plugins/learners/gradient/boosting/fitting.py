@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.plugins.learners.gradient.boosting.window import BINS, Window
+from workbench.plugins.learners.gradient.vectors import signed
 from workbench.plugins.learners.trees.core.lanes import (
     LANES,
     Lanes,
@@ -113,7 +114,7 @@ def _best_split(
         whole += load(histograms, (0, edge, 0))
     best, best_feature, best_edge = 0.0, 0, 0
     for index in range(len(features)):
-        feature, part = np.int64(features[index]), spread(0.0)
+        feature, part = signed(features[index]), spread(0.0)
         is_nominal = window.is_nominal[feature]
         for edge in range(BINS if is_nominal else BINS - 1):
             part = load(histograms, (index, edge, 0)) + (0.0 if is_nominal else 1.0) * part
@@ -136,5 +137,5 @@ def _partition(trees: Trees, tree: int, node: int, window: Window, sample: Place
     for index in range(len(sample)):
         place = sample[index]
         sample[index], sample[count] = sample[count], place
-        count += child_of(trees, tree, node, window.values, np.int64(place)) == 2 * node
+        count += child_of(trees, tree, node, window.values, signed(place)) == 2 * node
     return count

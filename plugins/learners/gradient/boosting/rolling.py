@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from workbench.arrays import Flags, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
@@ -18,7 +16,7 @@ from workbench.plugins.learners.gradient.boosting.fitting import (
 )
 from workbench.plugins.learners.gradient.boosting.window import Window, add, held, list_places, read, rebin
 from workbench.plugins.learners.gradient.targets import Outputs, Target, admit, score_count, soften
-from workbench.plugins.learners.gradient.vectors import add_row, add_to_row, rounded_up
+from workbench.plugins.learners.gradient.vectors import add_row, add_to_row, rounded_up, signed
 from workbench.plugins.learners.trees.core.lanes import spread, store
 from workbench.randomness import Random, below, uniform
 
@@ -171,7 +169,7 @@ def _add_tree(model: Boosting, tree: int, places: Places, sign: float) -> None:
             model.scores[place, 0] += sign * leaves[model.leaf_of[tree, place], 0]
     else:
         for place in places:
-            add_to_row(model.scores, np.int64(place), sign, leaves[model.leaf_of[tree, place]], width)
+            add_to_row(model.scores, signed(place), sign, leaves[model.leaf_of[tree, place]], width)
 
 
 @lean_inline_helper
@@ -233,7 +231,7 @@ def _route(model: Boosting, tree: int, places: Places) -> None:
     for place in places:
         node = 1
         while node < leaves:
-            node = child_of(model.trees, tree, node, model.window.values, np.int64(place))
+            node = child_of(model.trees, tree, node, model.window.values, signed(place))
         model.leaf_of[tree, place] = node - leaves
 
 
@@ -244,7 +242,7 @@ def _fill_leaves(model: Boosting, scratch: Scratch, tree: int, sample: Places) -
     leaves.fill(0.0)
     scratch.sums.fill(DAMPING)
     for place in sample:
-        leaf = np.int64(model.leaf_of[tree, place])
+        leaf = signed(model.leaf_of[tree, place])
         add_to_row(leaves, leaf, -model.rate, scratch.slopes[place], width)
         add_to_row(scratch.sums, leaf, 1.0, scratch.curvatures[place], width)
     for leaf in range(len(leaves)):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Bools, Flags, Floats, Ints
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.errors import WorkbenchError
+from workbench.plugins.learners.neighbours.limits import check_window
 from workbench.plugins.transforms.moments import LARGEST_USABLE, is_usable
 from workbench.randomness import Random, below
 from workbench.schema import Schema
@@ -16,7 +16,6 @@ BINS = 32
 SAMPLES_PER_BIN = 2
 MISSING = -2.0 * LARGEST_USABLE
 """Below every usable number, so missing values have the lowest bin."""
-MAX_CELLS = 2**27
 
 
 class Window(NamedTuple):
@@ -36,11 +35,7 @@ class Window(NamedTuple):
 
 def new_window(schema: Schema, capacity: int) -> Window:
     width = len(schema.features)
-    if capacity * width > MAX_CELLS:
-        raise WorkbenchError(
-            f"A window of {capacity:,} rows with {width:,} features is too large. "
-            f"Lower it to {MAX_CELLS // width:,} or less."
-        )
+    check_window(capacity, width)
     edges = np.tile(np.arange(BINS, dtype=np.float64), (width, 1))
     # A node that does not split still looks at feature 0, so there must be one.
     cells = np.zeros((capacity, max(width, 1))), np.zeros((capacity, width), np.uint8)
