@@ -6,7 +6,7 @@ from workbench.errors import WorkbenchError
 from workbench.evaluator import Plan
 from workbench.learner import Learner, Model, Wrapper
 from workbench.plugin import DataPath
-from workbench.plugins.streams.modifiers.shared_schema import SharedSchema
+from workbench.plugins.streams.modifiers.shared_schema import SharedSchema, spelled_as_in
 from workbench.result import Result
 from workbench.schema import Schema
 from workbench.waiting import Waiting
@@ -48,7 +48,7 @@ class Saved(Learner):
             learned = Result.load(self.path).model(self.model or 0).schema
         except (WorkbenchError, OSError):
             return ()  # `start` says why, as the failure of this learner alone.
-        return () if _mismatch(learned, schema) else learned.classes
+        return () if _mismatch(learned, schema) else spelled_as_in(schema.target, learned.target)
 
     def default_label(self, readable: bool) -> str:
         return f"{self.model or self.path.stem} ({'frozen' if self.frozen else 'continued'})"
@@ -67,15 +67,15 @@ class Continued(Wrapper):
             batch = Plan.of(batch, batch.flags & (0xFF ^ LEARN)).batch
         shift = self.first_position
         rows = self.shared.translate(batch).but(position=batch.position + shift, now=batch.now + shift)
-        codes = {name: code for code, name in enumerate(rows.schema.classes)}
-        votes[:] = self.inner.step(rows)[:, [codes[name] for name in batch.schema.classes] or [0]]
+        votes[:] = self.inner.step(rows)[:, self.shared.class_codes(batch.schema) or [0]]
         self.events += [event._replace(instance=event.instance - shift) for event in self.inner.take_events()]
 
 
 def _mismatch(learned: Schema, given: Schema) -> str | None:
     if learned.task != given.task:
         return f"it is for {learned.task}, and the stream for {given.task}."
-    if learned.classes and given.classes and not set(learned.classes) & set(given.classes):
+    classes = spelled_as_in(learned.target, given.target)
+    if learned.classes and classes and not set(learned.classes) & set(classes):
         return f'they have no class in common. Its first is "{learned.classes[0]}".'
     if given.sparse_width > learned.sparse_width:
         return f"it has {learned.sparse_width:,} sparse features, and the stream {given.sparse_width:,}."

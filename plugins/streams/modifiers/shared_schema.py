@@ -45,6 +45,11 @@ class SharedSchema(Stateful):
             sparse = Sparse.of(np.zeros(len(batch) + 1), [], [])
         return batch.but(schema=self.schema, x=x, y=y, sparse=sparse)
 
+    def class_codes(self, schema: Schema) -> list[int]:
+        """The shared code of each class of the batch that was translated last."""
+        codes = self._codes.get(len(self._order), range(schema.outputs))
+        return [int(code) for code in codes]
+
     def _take_in(self, schema: Schema) -> None:
         places = {column.name: index for index, column in enumerate(schema.features)}
         self._known, self._codes = schema, {}
@@ -53,10 +58,11 @@ class SharedSchema(Stateful):
         theirs = [*(schema.features[index] for index in self._order), schema.target]
         for index, column in enumerate(theirs):
             if ours[index].categories[: len(column.categories)] != column.categories:
-                names = tuple(dict.fromkeys(ours[index].categories + column.categories))
+                spelled = spelled_as_in(ours[index], column)
+                names = tuple(dict.fromkeys(ours[index].categories + spelled))
                 codes = {name: code for code, name in enumerate(names)}
                 ours[index] = replace(ours[index], categories=names)
-                self._codes[index] = np.array([codes[name] for name in column.categories], float)
+                self._codes[index] = np.array([codes[name] for name in spelled], float)
         if len(ours[-1].categories) > MAX_CLASSES:
             raise WorkbenchError(
                 f"Together the concepts have over {MAX_CLASSES:,} classes. "
@@ -64,6 +70,21 @@ class SharedSchema(Stateful):
             )
         if ours != [*self.schema.features, self.schema.target]:
             self.schema = replace(self.schema, features=tuple(ours[:-1]), target=ours[-1])
+
+
+def spelled_as_in(ours: Column, theirs: Column) -> tuple[str, ...]:
+    """Their categories in our spelling, where another tool wrote TRUE for True, or +1 for 1."""
+    from workbench.tabular.categories import Categories
+
+    known, own = Categories.known(ours, ()), set(theirs.categories)
+
+    def spelled(name: str) -> str:
+        code = known.code(name)
+        # Two spellings that their column tells apart stay apart.
+        is_ours = code < len(ours.categories) and ours.categories[int(code)] not in own
+        return ours.categories[int(code)] if is_ours else name
+
+    return tuple(map(spelled, theirs.categories))
 
 
 def recoded(values: Floats, codes: Floats) -> Floats:

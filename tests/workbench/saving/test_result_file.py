@@ -198,3 +198,11 @@ def test_a_saved_model_is_not_scored_on_another_column(frame, tmp_path):
     run(Table(frame=frame), NaiveBayes()).save(tmp_path / "run.wbr")
     with pytest.raises(WorkbenchError, match='it predicts "label"'):
         run(Table(frame=frame.assign(guess=frame["label"])), Saved(path=tmp_path / "run.wbr"))
+
+
+def test_a_saved_model_knows_its_categories_in_another_tools_spelling(tmp_path):
+    (tmp_path / "a.csv").write_text("on,y\n" + "True,1\nFalse,-1\n" * 20)
+    (tmp_path / "b.csv").write_text("on,y\n" + "TRUE,+1\nFALSE,-1\n" * 20)
+    run(File(path=tmp_path / "a.csv"), NaiveBayes()).save(tmp_path / "run.wbr")
+    result = run(File(path=tmp_path / "b.csv"), Saved(path=tmp_path / "run.wbr", frozen=True))
+    assert (result.summary["accuracy"].iloc[0], result.schema.classes) == (1, ("-1", "+1"))
