@@ -86,6 +86,7 @@ class ExperimentView(QSplitter):
             self.inspector = InspectPanel(self.runner, self.display)
             self.dock.layout().addWidget(self.inspector)  # type: ignore[union-attr]
         self.dock.setVisible(shown)
+        self._highlight()
 
     def _lay_out(self) -> None:
         self.pages.bar.addStrut(self.plot.controls.sizeHint().height() + 8)

@@ -27,6 +27,7 @@ from workbench.widgets.controls import (
 )
 from workbench.widgets.dialogs import ask_to_save
 from workbench.widgets.session import settings
+from workbench.widgets.tab_order import follow_layout
 from workbench.widgets.theme import theme
 
 FIGURE_KINDS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG at 300 dots an inch"}
@@ -65,6 +66,10 @@ class ExportDialog(QDialog):
         self._connect()
         self.resize(min(1040, parent.width() - 60), 500)
         self._refresh()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        follow_layout(self)
+        return super().focusNextPrevChild(forwards)
 
     def options(self) -> FigureOptions:
         whole = {} if self.zoom.isChecked() else {"x_range": None, "y_range": None}

@@ -13,6 +13,7 @@ from workbench.live.opening import StoppedError, opening
 from workbench.widgets.background import Background
 from workbench.widgets.controls import button, column, label, row
 from workbench.widgets.forms.form import Form
+from workbench.widgets.tab_order import follow_layout
 from workbench.widgets.wording import plural
 
 
@@ -34,6 +35,12 @@ class PublishDialog(QDialog):
         layout = column(intro, self.form, row(None, cancel, publish), margins=(16, 14, 16, 14), spacing=12)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
+        if topic := self.form.editors["topic"].control:
+            topic.setFocus()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        follow_layout(self)
+        return super().focusNextPrevChild(forwards)
 
     def _publish(self) -> None:
         if self.form.validated():

@@ -56,8 +56,10 @@ def point_at_first_alarm(window):
 
 def take(window, folder):
     view = window.view
+    window.menus.inspect.trigger()
     run_example(window, "drift-and-recovery")
     save(window, "assets/screenshot.png")
+    window.menus.inspect.trigger()
 
     window.output.export()
     dialog = window.findChild(ExportDialog)

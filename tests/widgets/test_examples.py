@@ -1,5 +1,8 @@
+import gzip
+
 import pytest
 
+from tests.widgets import made_up_messages
 from workbench import Experiment, run
 from workbench.widgets.examples import examples
 
@@ -32,3 +35,9 @@ def example_result(name):
 def test_an_example_shows_what_its_notes_say(name, worse, better):
     accuracy = example_result(name).summary["accuracy"]
     assert accuracy.iloc[better] > accuracy.iloc[worse] + 0.01
+
+
+def test_the_text_example_is_what_its_script_makes_and_dips_where_the_words_change():
+    assert gzip.decompress(made_up_messages.PATH.read_bytes()) == made_up_messages.messages()
+    worst = example_result("text").curves.groupby("instance")["accuracy"].agg(["min", "max"])
+    assert worst["max"][3100] < min(worst["min"][3000], worst["min"][6000]) - 0.03

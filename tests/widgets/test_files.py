@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from tests.widgets.driving import column, driving
@@ -189,3 +190,15 @@ def test_pasted_toml_opens_and_other_text_is_refused(app):
         app.command("Paste")
         assert app.panel.valid == experiment
     assert app.view.notice.text()
+
+
+def test_a_pasted_moa_task_becomes_the_experiment(app):
+    task = "EvaluatePrequential -l (trees.HoeffdingTree -g 50) -s (generators.SEAGenerator -f 2) -i 5000"
+    QApplication.clipboard().setText(task)
+    QTest.keyClick(app.chart, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    experiment = app.panel.valid
+    assert (experiment.learners[0].grace_period, experiment.stream.function, experiment.instances) == (
+        50,
+        2,
+        5000,
+    )

@@ -14,9 +14,10 @@ from workbench.widgets.background import Background
 from workbench.widgets.controls import tip
 from workbench.widgets.forms.editor import Context
 from workbench.widgets.forms.scalars import TextEditor
+from workbench.widgets.theme import theme
 
 _LOADED: dict[Offers, dict[str, str]] = {}
-_LIST_WIDTH = 340
+_LIST_WIDTH = 320
 
 
 class ListedEditor(TextEditor):
@@ -33,6 +34,7 @@ class ListedEditor(TextEditor):
         self.completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.completer.activated.connect(self.enter)
         self.box.setCompleter(self.completer)
+        self.box.setFixedWidth(self.box.maximumWidth() * 7 // 5)
         self.box.installEventFilter(self)
         self.box.editingFinished.connect(self._check)
         self.add_action("Choose", "down").triggered.connect(self.offer)
@@ -79,6 +81,7 @@ class ListedEditor(TextEditor):
     def _open(self, typed: str) -> None:
         if popup := self.completer.popup():
             popup.setMinimumWidth(_LIST_WIDTH)
+            popup.setStyleSheet(f"QListView {{ border: 1px solid {theme().border}; }}")
         self.completer.setCompletionPrefix(typed)
         self.completer.complete()
 

@@ -23,7 +23,7 @@ def to_text(value: Any, kind: ValueType) -> str:
         return _join(value, kind.item) or _EMPTY_LIST
     if kind.kind in ("integer", "number") and isinstance(value, int | float):
         return number_text(value)
-    if kind.kind in ("scalar", "object") and (not isinstance(value, str) or _literal(value) != value):
+    if kind.kind in ("scalar", "object") and (not isinstance(value, str) or from_text(value, kind) != value):
         return repr(value)
     return _TAB if value == "\t" and kind.kind != "path" else str(value)
 
