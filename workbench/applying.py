@@ -14,7 +14,7 @@ from workbench.exports import PredictionWriter
 from workbench.result import Result
 from workbench.stream import Stream
 from workbench.tabular.stream import TabularStream
-from workbench.writing import replacing
+from workbench.writing import check_outputs, replacing
 
 
 def apply_model(result: Result, learner: int | str, stream: Stream, out: str | Path | BinaryIO) -> int:
@@ -23,10 +23,13 @@ def apply_model(result: Result, learner: int | str, stream: Stream, out: str | P
     The rows arrive in order, so a pipeline sees recent ones, but no label is learned.
     """
     if isinstance(out, str | Path):
+        check_outputs([Path(out)], stream.paths())
         with replacing(out) as scratch, scratch.open("wb") as file:
             return apply_model(result, learner, stream, file)
-    if not isinstance(stream, TabularStream):
-        raise WorkbenchError("A model can be applied to a file or a table. For other streams, run Saved.")
+    if isinstance(stream, TabularStream):
+        stream = stream.spelled_like(result.experiment.stream)
+    if not hasattr(stream, "start_as"):
+        raise WorkbenchError("A model can be applied to a file, table or topic. Otherwise, run Saved.")
     model = copy.deepcopy(result.model(learner))
     write = PredictionWriter(out, ["prediction"])
     with stream.start_as(model.schema) as source:

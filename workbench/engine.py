@@ -17,6 +17,7 @@ from workbench.experiment import GENERATED_INSTANCES, Experiment
 from workbench.learner import Learner, Model
 from workbench.randomness import derive_seed
 from workbench.result import Costs, LearnerResult, Result, RunState
+from workbench.saving.known_classes import KnownClasses
 from workbench.schema import Schema
 from workbench.scoring.marking import Marker
 from workbench.scoring.scoreboard import Scoreboard
@@ -24,7 +25,6 @@ from workbench.state import Stateful
 from workbench.stopwatch import working_time
 from workbench.stream import Stream
 from workbench.track import Track
-
 
 ModelStarter = Callable[[Learner, Schema, int], Model]
 
@@ -43,7 +43,8 @@ class Progress(Stateful):
 
     def __init__(self, experiment: Experiment, schema: Schema, start_model: ModelStarter) -> None:
         evaluator, seed = experiment.evaluator, experiment.seed
-        self.schedule = evaluator.start(schema, derive_seed(seed, "evaluator"))
+        self.known = KnownClasses(experiment, schema)
+        self.schedule = evaluator.start(self.known.schema, derive_seed(seed, "evaluator"))
         self.schema = self.schedule.schema
         folds = self.schedule.folds
         self.marker = Marker(folds, evaluator.every)
@@ -202,7 +203,7 @@ class Run:
         if not len(batch):
             return None
         started = working_time()
-        report = self.progress.step(self.progress.schedule.plan(batch))
+        report = self.progress.step(self.progress.schedule.plan(self.progress.known.added_to(batch)))
         self._sizer.note(len(batch), working_time() - started, self.progress.schema.outputs)
         if self._checkpoints:
             self._checkpoints.note(batch)
@@ -262,13 +263,15 @@ def run(
     fails, a WorkbenchError is raised, and its `result` holds what was computed.
     """
     given = {
-        "learners": [learners] if isinstance(learners, Learner) else list(learners) or None,
+        "learners": [learners] if isinstance(learners, Learner | type | str) else list(learners) or None,
         "evaluator": evaluator,
         "instances": instances,
         "seed": seed,
         "checkpoint": checkpoint,
     }
     changes = {name: value for name, value in given.items() if value is not None}
+    if isinstance(stream, Path) or hasattr(stream, "iloc") or (isinstance(stream, str) and "." in stream):
+        raise WorkbenchError("Give the data as a stream: File(path=...) or Table(frame=...).")
     if isinstance(stream, Experiment):
         experiment = stream.but(**changes)
     else:

@@ -63,6 +63,9 @@ class Evaluator(Plugin):
     every: int | None = Field(None, ge=1, le=MAX_INSTANCES)
     """Rows between the points of a curve. If empty, they go from 1 to 1,000 apart as the run goes on."""
 
+    auc_classes: int = Field(5, ge=0, le=1_000, title="ROC AUC classes")
+    """ROC AUC is left undefined for a stream with more classes than this, since each costs time."""
+
     @abstractmethod
     def start(self, schema: Schema, seed: int = 1) -> Schedule:
         """A schedule at the start of a stream."""

@@ -15,7 +15,7 @@ from workbench.engine import Report, Run
 from workbench.errors import WorkbenchError
 from workbench.result import Result
 from workbench.schema import Schema
-from workbench.writing import replacing, spreadsheet_text
+from workbench.writing import check_outputs, replacing, spreadsheet_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,6 +62,7 @@ class PredictionWriter:
 
 @contextmanager
 def writing_predictions(run: Run, path: str | Path) -> Iterator[None]:
+    check_outputs([Path(path)], run.experiment.paths())
     if run.instances and Path(path).is_file():
         raise WorkbenchError(
             f"The run resumes at instance {run.instances:,}, so it would replace {path} with only the "

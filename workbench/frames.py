@@ -1,5 +1,6 @@
 """A result as pandas tables."""
 
+import numpy as np
 import pandas as pd
 
 from workbench.drift_scores import DetectionScore, Dip, detection_scores, recovery_score
@@ -11,7 +12,7 @@ from workbench.scoring.metrics import class_metrics
 
 def summary_frame(result: Result) -> pd.DataFrame:
     return pd.DataFrame(
-        [[learner.value(metric) for metric in result.metrics] for learner in result.learners],
+        np.array([[learner.value(metric) for metric in result.metrics] for learner in result.learners]),
         index=pd.Index([learner.name for learner in result.learners], name="learner"),
         columns=[metric.name for metric in result.metrics],
     )

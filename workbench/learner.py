@@ -103,7 +103,7 @@ class Learner(Plugin):
             found = "a class" if schema.task == "classification" else "a number"
             raise WorkbenchError(
                 f'{title} does not do {schema.task}, and the target "{schema.target.name}" is {found}. '
-                "Choose another learner, or change the stream's task."
+                f'Choose another learner, or set the task, as in File(..., task="{self.tasks[0]}").'
             )
         if not schema.sparse_width or self.takes_sparse:
             return self.start(schema, seed)

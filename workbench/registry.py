@@ -108,7 +108,12 @@ def exports(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]
         for place in sorted(places, key=lambda place: place.stem != first):
             yield from _plugins_in(place.load())
 
+    def names() -> list[str]:
+        return sorted(plugin.__name__ for plugin in plugins())
+
     def find(name: str) -> Any:
+        if name == "__all__":
+            return names()
         if name[0].isupper():
             for plugin in plugins(first=name.lower()):
                 if plugin.__name__ == name:
@@ -116,7 +121,7 @@ def exports(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]
                     return plugin
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
-    return find, lambda: sorted(plugin.__name__ for plugin in plugins())
+    return find, names
 
 
 def _module_places(package: ModuleType) -> list[Place]:

@@ -6,6 +6,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -48,7 +49,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         target = path.resolve()
-        if target in taken:
+        if target in taken or (target.exists() and any(_is_part(target, each) for each in taken)):
             raise WorkbenchError(
                 f"Will not write {path}: this job already uses that file. Choose another name."
             )
@@ -59,6 +60,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
         if not path.exists() and not os.access(target.parent, os.W_OK):
             raise WorkbenchError(f"Cannot write {path}: the folder is read-only.")
         taken.add(target)
+
+
+def _is_part(file: Path, source: Path) -> bool:
+    """Whether a stream that reads this folder or pattern would read the file."""
+    if file.parent == source:
+        return file.suffix not in (".wbr", ".png", ".pdf", ".svg")
+    return fnmatch(str(file), str(source)) or fnmatch(str(file), str(source).replace("**/", ""))
 
 
 def spreadsheet_text(text: str) -> str:

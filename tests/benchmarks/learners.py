@@ -50,7 +50,7 @@ CLASSIFIERS = {
     "Perceptron": ("functions.Perceptron", None),
 }
 REGRESSORS = {
-    "RegressionTree": ("trees.FIMTDD", tree.HoeffdingTreeRegressor),
+    "HoeffdingTreeRegressor": ("trees.FIMTDD", tree.HoeffdingTreeRegressor),
     "AdaptiveRandomForest": ("meta.AdaptiveRandomForestRegressor -s 10", forest.ARFRegressor),
     "KNN": ("lazy.kNN", _window_of_1000(neighbors.KNNRegressor)),
     "LinearRegression": ("rules.functions.Perceptron", _scaled(linear_model.LinearRegression)),

@@ -1,5 +1,7 @@
 """Every registered plugin keeps the contract."""
 
+from importlib.util import find_spec
+
 import pytest
 
 from tests.support import Echo, EchoModel
@@ -14,7 +16,8 @@ ALL = {name: plugin for kind in KINDS for name, plugin in registry().all(kind).i
 def can_start(name):
     """Those that need a file, a server or a download have tests of their own."""
     needs_settings = any(field.is_required() for field in ALL[name].model_fields.values())
-    return not needs_settings and not getattr(ALL[name], "live", False)
+    is_installed = find_spec(getattr(ALL[name], "needs", None) or "numpy")
+    return is_installed and not needs_settings and not getattr(ALL[name], "live", False)
 
 
 def test_every_built_in_plugin_loads():

@@ -7,7 +7,6 @@ from pathlib import Path
 from workbench.applying import apply_model
 from workbench.cli.plugin_arguments import read_stream
 from workbench.result import Result
-from workbench.tabular.stream import TabularStream
 from workbench.writing import check_outputs
 
 
@@ -21,8 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     result, stream = Result.load(options.result), read_stream(options.data)
     check_outputs([options.out], inputs=[options.result, *stream.paths()])
-    if isinstance(stream, TabularStream):
-        stream = stream.spelled_like(result.experiment.stream)
     if options.learner is None and len(result.learners) > 1:
         print(f"Using {result.learners[0].name}. Choose another with --learner.", file=sys.stderr)
     apply_model(result, options.learner or 0, stream, options.out or sys.stdout.buffer)

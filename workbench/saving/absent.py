@@ -10,7 +10,7 @@ from workbench.learner import Learner
 from workbench.plugin import Plugin
 from workbench.stream import Stream
 
-IN_MEMORY = "(a table in memory)"
+IN_MEMORY = "(an object in memory)"
 
 
 class _Absent(Plugin):
@@ -44,7 +44,7 @@ class AbsentEvaluator(_Absent, Evaluator):
 
 
 def saved_recipe(data: Any) -> Any:
-    """Settings as JSON, with a placeholder for each table in memory."""
+    """Settings as JSON, with a placeholder for each object in memory."""
     if isinstance(data, dict):
         return {name: saved_recipe(value) for name, value in data.items()}
     if isinstance(data, list):
@@ -54,7 +54,7 @@ def saved_recipe(data: Any) -> Any:
 
 def restored_experiment(data: dict[str, Any], folder: Path) -> Experiment:
     def restored(kind: type[Plugin], absent: type[_Absent], recipe: dict[str, Any]) -> Plugin:
-        reason = "Its rows were in a table in memory, which was not saved. Choose another stream."
+        reason = f"{recipe['use']} was given a table in memory, or another object, which was not saved."
         if repr(IN_MEMORY) not in repr(recipe):
             try:
                 return kind.model_validate(recipe, context={"folder": folder})

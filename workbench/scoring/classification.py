@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.evaluator import Evaluator
 from workbench.scoring.ranking import Ranking
 from workbench.scoring.running import (
     OVERALL,
@@ -27,11 +28,12 @@ _OUTCOMES = 8
 
 
 class ClassificationScorer(Scorer):
-    def __init__(self, window: int, fading: float) -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
+        window, fading = evaluator.window, evaluator.fading or 0.0
         self.outcomes = Tally.new(0, window, fading)
         self.predictions = Tally.new(0, window, fading)
         self.log_chances = Sums.new(1, window, fading)
-        self.ranking = Ranking(window, fading)
+        self.ranking = Ranking(window, fading, evaluator.auc_classes)
         self.matrix = np.zeros((0, 0))
 
     def add(self, rows: Marked, votes: Floats) -> Floats:

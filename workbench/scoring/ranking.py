@@ -38,14 +38,17 @@ _BIN_OF = _bin_table()
 
 
 class Ranking(Stateful):
-    def __init__(self, window: int, fading: float) -> None:
-        self.window, self.fading = window, fading
+    def __init__(self, window: int, fading: float, most_classes: int) -> None:
+        self.window, self.fading, self.most_classes = window, fading, most_classes
         self.tallies: dict[int, Tally] = {}
         self.count = 0
         self.kept: list[_Part] | None = []
 
     def add(self, rows: Marked, votes: Floats) -> Floats:
         """The area at each mark, recent and overall."""
+        if votes.shape[1] > self.most_classes:
+            self.tallies, self.kept = {}, None
+            return np.full((len(rows.marks), 2), np.nan)
         self._cover(votes.shape[1])
         self._keep(rows, votes)
         areas = np.zeros((2, len(rows.marks), 2))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.evaluator import Evaluator
 from workbench.scoring.running import Sums, add_to_sums
 from workbench.scoring.scorer import Marked, Scorer
 
@@ -10,8 +11,8 @@ WEIGHT, ABSOLUTE_ERROR, SQUARED_ERROR, TARGET, SQUARED_TARGET = range(5)
 
 
 class RegressionScorer(Scorer):
-    def __init__(self, window: int, fading: float) -> None:
-        self.sums = Sums.new(5, window, fading)
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.sums = Sums.new(5, evaluator.window, evaluator.fading or 0.0)
         self.origin: float | None = None
         """The first target. Sums are taken from it, so that large targets keep their variance."""
 

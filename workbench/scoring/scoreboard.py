@@ -63,9 +63,7 @@ class Scores:
 class Scoreboard(Stateful):
     def __init__(self, task: Task, evaluator: Evaluator, folds: int) -> None:
         self.task = task
-        self.scorers: list[Scorer] = [
-            _SCORERS[task](evaluator.window, evaluator.fading or 0.0) for _ in range(folds)
-        ]
+        self.scorers: list[Scorer] = [_SCORERS[task](evaluator) for _ in range(folds)]
         self.curve = Curve(folds)
         self.latest = self.curve.points()
 
