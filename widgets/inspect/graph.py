@@ -36,6 +36,7 @@ class Line(NamedTuple):
     dashed: bool = False
     name: str = ""
     """A line with a name is read out in the tooltip."""
+    only_points: bool = False
 
 
 class Points(NamedTuple):
@@ -113,7 +114,7 @@ class Graph(Canvas):
         widest = max((self.width_of(text) for _, text in y_ticks), default=0)
         self._label_width = min(max(self._label_width, widest), area.width() / 4)
         left = round(MARGIN + (line + 2) * bool(y.title) + self._label_width + 3)
-        self.box = box = QRectF(left, 8, max(area.width() - left - 2 * MARGIN, 10), height)
+        self.box = box = QRectF(left, 8, max(area.width() - left - 2.6 * MARGIN, 10), height)
         for value, text in y_ticks:
             at = round(float(self._y(np.array(value))))
             painter.fillRect(QRectF(left, at, box.width(), 1), QColor(colours.grid))
@@ -148,6 +149,10 @@ class Graph(Canvas):
     def _draw_line(self, painter: QPainter, line: Line) -> None:
         kept = thinned(line.x, line.y, self.drawing.x.span, int(self.box.width() / 2) + 1)
         x, y = line.x[kept], line.y[kept]
+        if line.only_points:
+            painter.setPen(pen(line.colour, 5))
+            painter.drawPoints(self._polygon(x, y))
+            return
         if line.dashed:
             painter.setPen(pen(line.colour, dashed=True))
             painter.strokePath(pg.arrayToQPath(self._x(x), self._y(y), connect="finite"), painter.pen())

@@ -59,7 +59,7 @@ class ImportancePage(_HistoryPage):
                 self.subject.replay_if_quick()  # A model that was just reset may have had a ranking before.
             return self.say_nothing_known(
                 trace,
-                f"{learner.title} ranks no features so far. Linear models do, and trees that have split.",
+                "This learner ranks no features so far. Linear models do, and trees that have split.",
             )
         self._share_colours(drawn)
         colours = {name: class_colour(code, theme().dark) for name, code in self._colours.items()}
@@ -100,7 +100,7 @@ class DetectorPage(_HistoryPage):
         if (source := self.source.value()) is None:
             return self.say_nothing_known(
                 trace,
-                f"{learner.title} has no detector that shows its statistic. "
+                "This learner has no detector that shows its statistic. "
                 'To add one, pick "Watch for drift" as the learner.',
             )
         instances, levels = trace.instances, trace.levels(source)

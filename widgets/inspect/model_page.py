@@ -62,9 +62,9 @@ class ModelPage(Page):
     def refresh(self, result: Result, learner: LearnerResult) -> None:
         member = self.member.value() or 0
         key = member, self.output.value(), theme()
-        self.look(key, partial(_look, member), partial(self._show, learner))
+        self.look(key, partial(_look, member), self._show)
 
-    def _show(self, learner: LearnerResult, insides: _Insides) -> None:
+    def _show(self, insides: _Insides) -> None:
         view, shape = insides
         self.member.set_options((name, index) for index, name in enumerate(view.members))
         self.member.setVisible(bool(view.members))
@@ -79,7 +79,7 @@ class ModelPage(Page):
         elif view.weights:
             self._show_weights(view.weights)
         else:
-            self.say(f"{learner.title} has no tree or weights to show. Regions shows what it has learned.")
+            self.say("This learner has no tree or weights to show. Regions shows what it has learned.")
 
     def _show_weights(self, view: WeightsView) -> None:
         self.output.set_options((f"Weights for {name}", index) for index, name in enumerate(view.outputs))

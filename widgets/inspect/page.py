@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from workbench.learner import Model
 from workbench.result import LearnerResult, Result
-from workbench.widgets.controls import Choice, Part, button, column, frame, label, row
+from workbench.widgets.controls import Choice, Part, column, frame, label, row
 from workbench.widgets.inspect.errand import Errand
 from workbench.widgets.inspect.subject import Subject
 from workbench.widgets.theme import changes
@@ -32,9 +32,10 @@ class Page(QWidget):
         self.message, self.caption = label(look="muted", wrap=True), label(look="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(16)
-        self.replay_button = button(
-            "Replay", subject.replay, look="link", help="Run this learner again, unseen"
+        self.replay_button = QPushButton(
+            "Replay", toolTip="Run this learner again, unseen, to fill in the rest"
         )
+        self.replay_button.clicked.connect(lambda: subject.replay())
         self.replay_button.hide()
         self.stack, self.errand = QStackedWidget(), Errand(self)
         self.stack.addWidget(self.message)
@@ -132,7 +133,7 @@ class Page(QWidget):
         if is_needed and progress:
             self.refresh_later()
             return f"Replaying the run… {progress.share:.0%}"
-        return subject.replay_problem() or "Only what happened while Inspect was open is known." * is_needed
+        return subject.replay_problem() or "Sampled only now and then, while Inspect was open." * is_needed
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw.request()

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QImage
 from workbench.arrays import Floats
 from workbench.batch import Batch
 from workbench.inspection.colours import Colouring
-from workbench.inspection.regions import Regions, decision_regions
+from workbench.inspection.regions import MANY_CATEGORIES, Regions, decision_regions
 from workbench.inspection.rereading import can_reread, read_rows
 from workbench.learner import Model
 from workbench.result import LearnerResult, Result
@@ -167,6 +167,7 @@ class RegionsPage(Page):
 def _leading_pair(model: Model) -> list[int]:
     importance, features = model.view().importance, model.schema.features
     shares = np.array([importance.get(each.name, 0.0) for each in features])
+    shares[model.schema.category_counts > MANY_CATEGORIES] = 0
     return sorted(int(place) for place in np.argsort(-shares, kind="stable")[:2] if shares[place] > 0)
 
 

@@ -104,9 +104,7 @@ class ShiftPage(Page):
     def refresh(self, result: Result, learner: LearnerResult) -> None:
         self._offer(result, learner)
         if (chosen := self.compared) is None:
-            return self.say(
-                f"No drift is known in the stream so far, and {learner.title} has raised no alarm."
-            )
+            return self.say("No drift is known in the stream so far, and this learner has raised no alarm.")
         at, rows = chosen if isinstance(chosen, Drift) else Drift(chosen.instance), self.side.value()
         stop = surroundings(at, rows)[1]
         # A live stream's later rows are still to come, but a repeatable one can be read ahead.

@@ -6,7 +6,7 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from workbench.inspection.regions import Span, span_of
 from workbench.widgets.inspect.graph import Drawing, Graph
 
-_FEWEST_INSTANCES = 20
+_FEWEST_INSTANCES, _FEWEST_JOINED = 20, 15
 
 
 class Timeline(Graph):
@@ -24,7 +24,12 @@ class Timeline(Graph):
             first, last = np.searchsorted(line.x, (low, high))
             seen.append(line.y[max(first - 1, 0) : last + 1])
         y = drawing.y._replace(span=span_of(np.concatenate(seen)))
-        super().show_drawing(drawing._replace(x=drawing.x._replace(span=span), y=y))
+        # A line through a few samples would claim to know what lay between them.
+        lines = [
+            line._replace(only_points=not line.dashed and len(line.x) < _FEWEST_JOINED)
+            for line in drawing.lines
+        ]
+        super().show_drawing(drawing._replace(x=drawing.x._replace(span=span), y=y, lines=lines))
 
     def fit(self) -> None:
         self._zoom_to(*self.whole.x.span)

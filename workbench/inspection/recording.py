@@ -22,6 +22,7 @@ _MOST_SAMPLES = 2_000
 _MOST_FEATURES = 100
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 200_000, 2_000, 2**22
 _MOST_PARTS = 200
+_LONGEST_PAUSE = 5.0
 
 
 class Sample(NamedTuple):
@@ -111,7 +112,7 @@ class Recording:
     """Append it to `Run.listeners`. Other threads may read it meanwhile."""
 
     def __init__(self, run: Run, learner: int = 0, share: float = 0.05) -> None:
-        """It traces one learner, taking at most that `share` of the time to do so."""
+        """It traces one learner, taking about that `share` of the time to do so."""
         self.learner = learner
         self.traces: dict[int, Trace] = {}
         self.since = run.instances
@@ -130,7 +131,7 @@ class Recording:
         self.keep_rows(report)
         if (started := time.monotonic()) >= self._due:
             self.sample()
-            self._due = started + (time.monotonic() - started) / self._share
+            self._due = started + min((time.monotonic() - started) / self._share, _LONGEST_PAUSE)
 
     def resume(self, learner: int) -> None:
         """Go on after a time of not listening, or of tracing another learner."""

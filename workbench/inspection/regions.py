@@ -12,6 +12,7 @@ from workbench.schema import Column
 
 Span = tuple[float, float]
 
+MANY_CATEGORIES = 30
 _CELLS_AT_ONCE = 2**20
 
 
@@ -62,10 +63,13 @@ def span_of(values: Floats, column: Column | None = None) -> Span:
 
 
 def _centres(span: Span, column: Column, cells: int) -> Floats:
+    """A cell for each category, unless there are too many for that."""
     if column.type == "nominal":
-        codes = np.arange(len(column.categories), dtype=np.float64)
-        return codes if len(codes) else np.full(1, np.nan)
-    return span[0] + (np.arange(cells) + 0.5) * (span[1] - span[0]) / cells
+        if not column.categories:
+            return np.full(1, np.nan)
+        cells = min(len(column.categories), max(cells, MANY_CATEGORIES))
+    centres = span[0] + (np.arange(cells) + 0.5) * (span[1] - span[0]) / cells
+    return np.rint(centres) if column.type == "nominal" else centres
 
 
 def _typical(x: Floats, is_nominal: np.ndarray) -> Floats:
