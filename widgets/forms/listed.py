@@ -3,7 +3,7 @@
 from contextlib import closing
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QCompleter
 
@@ -64,6 +64,7 @@ class ListedEditor(TextEditor):
             for name, summary in names.items():
                 entry = QStandardItem(name)
                 entry.setToolTip(tip(summary))
+                entry.setSizeHint(QSize(0, self.fontMetrics().height() + 8))
                 self.entries.appendRow(entry)
 
     def _arrived(self, names: dict[str, str]) -> None:

@@ -61,7 +61,7 @@ def _experiment(part: Part, evaluator: Data) -> Data:
     for name in part.given:
         if name in _INSTEAD:
             part.decline(name, _INSTEAD[name])
-    data = {"stream": reading.stream, "learners": [learner], "evaluator": curve | evaluator}
+    data: Data = {"stream": reading.stream, "learners": [learner], "evaluator": curve | evaluator}
     if "instanceLimit" in part.options:
         data["instances"] = _instances(part)
     return data | ({} if reading.seed is None else {"seed": reading.seed})

@@ -18,6 +18,7 @@ from workbench.views import ModelView
 
 REPLAYED_ROWS = 10_000
 _REPLAYED_CELLS = 5_000_000
+_PREDICTED_CELLS = 4_000_000
 
 
 class Predictor(Stateful, ABC):
@@ -101,7 +102,7 @@ class GroupedModel(ForeignModel):
         return self.predictor.view(self.design.names(self.schema), outputs)
 
     def size_with(self, kept: list[Batch]) -> int:
-        arrays = [array for rows in kept for array in (*rows.rows, *(rows.sparse or ()))]
+        arrays: list[Any] = [array for rows in kept for array in (*rows.rows, *(rows.sparse or ()))]
         return self.predictor.size() + sum(array.nbytes for array in arrays)
 
     def _predict(self, rows: Batch, votes: Floats) -> None:
@@ -110,7 +111,8 @@ class GroupedModel(ForeignModel):
         elif len(self.classes) == 1:
             votes[:, self.classes] = 1.0
         else:
-            for chosen, block, slots in _blocks(rows, self.predictor.block):
+            width = self.design.width - len(self.design.largest) * self.predictor.needs.takes_sparse
+            for chosen, block, slots in _blocks(rows, self.predictor.block, max(1, width)):
                 outputs = self.predictor.outputs(self.design.inputs(rows.take(block)))[slots]
                 if len(self.classes):
                     votes[np.ix_(chosen, self.classes)] = outputs[:, : len(self.classes)]
@@ -177,15 +179,18 @@ class WindowModel(GroupedModel):
         return self.size_with(self.kept)
 
 
-def _blocks(rows: Batch, size: int | None) -> Iterator[tuple[Ints, Ints, Ints]]:
+def _blocks(rows: Batch, size: int | None, width: int) -> Iterator[tuple[Ints, Ints, Ints]]:
     """The rows to predict, a block of rows that holds them, and their places in it.
 
     The last bits of a matrix product depend on its shape and on a row's place in it. So every block has
     one size, and a row's place follows from its position in the stream, wherever the batches are cut.
     """
     waiting = rows.flagged(PREDICT)
-    if size is None and len(waiting):
-        yield waiting, waiting, np.arange(len(waiting))
+    if size is None:
+        stride = _PREDICTED_CELLS // width + 1
+        for start in range(0, len(waiting), stride):
+            chosen = waiting[start : start + stride]
+            yield chosen, chosen, np.arange(len(chosen))
     while size and len(waiting):
         slots, first = np.unique(rows.position[waiting[:size]] % size, return_index=True)
         block = np.full(size, waiting[0])
