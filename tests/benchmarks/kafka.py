@@ -1,7 +1,7 @@
 """One consumer feeding a Hoeffding tree, against a json.loads loop feeding River's. The target is twice.
 
 Both read the same topic from a mock cluster in another process, and both are timed from before they
-connect. The loop gets the same fetch settings, and takes its messages in the size of batch that suits it best.
+connect. The loop gets the same fetch settings, and takes its messages 500 at a time, as we do.
 """
 
 import json

@@ -95,10 +95,19 @@ def test_a_topic_of_other_messages_says_what_they_are(servers, topic):
 def test_unlabelled_messages_are_predicted_and_counted(servers, topic, tmp_path):
     frame = table()
     produce(servers, topic, [*as_json(frame[:500]), *as_json(frame[500:].drop(columns="y"))])
-    stream = Kafka(servers=servers, topic=topic, follow=False)
+    stream = Kafka(servers=servers, topic=topic, follow=False, target="y")
     result = run(stream, NaiveBayes(), predictions=tmp_path / "said.csv")
     assert (result.instances, result.scored, result.status["unlabelled"]) == (600, 500, 100)
     assert len((tmp_path / "said.csv").read_text().splitlines()) == 601
+
+
+def test_an_input_is_never_taken_for_a_missing_label(servers, topic):
+    produce(servers, topic, ['{"x": 1, "y": null}'] * 250)
+    with Kafka(servers=servers, topic=topic).start() as source:
+        assert source.schema.target.name == "y"
+    produce(servers, f"{topic}.2", ['{"x": 1}'] * 250 + ['{"x": 1, "y": "a"}'] * 5)
+    with pytest.raises(WorkbenchError, match='end with "x" or with "y"'):
+        Kafka(servers=servers, topic=f"{topic}.2", follow=False).start()
 
 
 def test_latest_takes_its_columns_from_the_past_and_its_rows_from_the_future(servers, topic):

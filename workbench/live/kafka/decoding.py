@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from workbench.arrays import Floats, Ints
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
 from workbench.live.kafka.lanes import LABELS, Lot
-from workbench.live.kafka.messages import Layout, Parsed, Problems, filled, parse_labels
+from workbench.live.kafka.messages import Layout, Parsed, Problems, filled, last_key, parse_labels
 from workbench.live.kafka.topics import Topics
 from workbench.live.opening import TELLING_ROWS
 from workbench.live.source import resumed_encoder
@@ -183,6 +184,8 @@ class Decoder:
             rows[0] = rows[0].with_columns([*rows[0].columns, self._target])
             ignore = (*settings.ignore, *filter(None, [key]))
             settings = settings.model_copy(update={"target": self._target, "ignore": ignore})
+        elif not (self._target or self.layout.separator):
+            settings = settings.model_copy(update={"target": self._default_target(rows)})
         if like:
             rows[0] = rows[0].with_columns([*rows[0].columns, like.target.name])
         source = self._judge(rows, settings, like)
@@ -194,6 +197,21 @@ class Decoder:
         )
         if isinstance(target, ClassReader) and not target.categories.labels:
             target.guessed = False
+
+    def _default_target(self, rows: list[Chunk]) -> str | None:
+        """The key that messages end with. If some lack their label, an input could be taken for it."""
+        settings, names = self._settings, {name for chunk in rows for name in chunk.columns}
+        values = chain.from_iterable(split.lot.values[split.rows.at] for split in self.head)
+        endings = Counter(map(last_key, islice(values, 1_000)))
+        found = [ending for ending in endings.most_common() if ending[0] in names]
+        if not found or found[0][0] in (settings.time, settings.weight, *settings.ignore):
+            return None
+        if len(found) > 1 and (found[1][1] > 2 or 10 * found[1][1] > found[0][1]):
+            raise WorkbenchError(
+                f'The messages of "{settings.topic}" end with {quoted(found[0][0])} or with '
+                f"{quoted(found[1][0])}, so it is not clear which is to be predicted. Set target."
+            )
+        return found[0][0]
 
     def _judge(self, chunks: list[Chunk], settings: Any, like: Schema | None) -> TableSource:
         """Decide the columns as for a file, but leave out a row whose bad cell stands in the way."""

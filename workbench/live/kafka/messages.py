@@ -103,6 +103,18 @@ def parse_labels(values: Sequence[bytes | None], at: Ints, target: str | None, p
     return _records(record, list(map(_trimmed, values)), at, problems)
 
 
+def last_key(value: bytes) -> str:
+    """The name of the last column of a sound JSON message, even if its cell is null."""
+    try:
+        record, path = json.loads(value), []
+    except ValueError:
+        return ""  # pyarrow takes a few spellings, such as Inf, that this does not.
+    while isinstance(record, dict) and record:
+        path.append(next(reversed(record)))
+        record = record[path[-1]]
+    return ".".join(path).strip()
+
+
 def filled(cells: Cells) -> Bools:
     if isinstance(cells, Words):
         return cells.indices >= 0
