@@ -206,3 +206,24 @@ def test_a_saved_model_knows_its_categories_in_another_tools_spelling(tmp_path):
     run(File(path=tmp_path / "a.csv"), NaiveBayes()).save(tmp_path / "run.wbr")
     result = run(File(path=tmp_path / "b.csv"), Saved(path=tmp_path / "run.wbr", frozen=True))
     assert (result.summary["accuracy"].iloc[0], result.schema.classes) == (1, ("-1", "+1"))
+
+
+def test_a_saved_model_can_be_wrong_on_a_stream_that_lacks_a_class(frame, tmp_path):
+    result = run(Table(frame=frame), NaiveBayes())
+    result.save(tmp_path / "run.wbr")
+    rows = frame.assign(label=frame["label"].iloc[0])
+    expected = (result.model().predict(rows) == rows["label"]).mean()
+    scored = run(Table(frame=rows), Saved(path=tmp_path / "run.wbr", frozen=True))
+    assert scored.summary["accuracy"].iloc[0] == pytest.approx(expected) and expected < 1
+
+
+@pytest.mark.parametrize("source", ["parts/1.csv", "parts", "parts/*.csv"])
+def test_predictions_never_replace_the_data(frame, tmp_path, source):
+    (tmp_path / "parts").mkdir()
+    frame.to_csv(data := tmp_path / "parts/1.csv", index=False)
+    stream, content = File(path=tmp_path / source), data.read_bytes()
+    with pytest.raises(WorkbenchError, match="Will not write"):
+        run(stream, NaiveBayes(), predictions=data)
+    with pytest.raises(WorkbenchError, match="Will not write"):
+        run(stream, NaiveBayes()).write_predictions(stream, data)
+    assert data.read_bytes() == content
