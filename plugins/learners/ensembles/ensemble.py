@@ -47,6 +47,7 @@ class Ensemble(Model):
             )
             for member, name in zip(self.members, self._names(), strict=True)
             for event in member.take_events()
+            if event.kind != "switch"
         )
 
     @abstractmethod

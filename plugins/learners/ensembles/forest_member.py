@@ -14,7 +14,8 @@ from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at
 from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
-from workbench.plugins.learners.trees.core.pools import free_subtrees, has_room, is_over_limit, new_leaf
+from workbench.plugins.learners.trees.core.pools import free_subtrees, must_pause, new_leaf
+from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.regression import (
     Fits,
     learn_target,
@@ -23,6 +24,7 @@ from workbench.plugins.learners.trees.core.regression import (
     prediction,
 )
 from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.hoeffding_tree_regressor import RegressionModel
 from workbench.randomness import uniform
@@ -104,14 +106,15 @@ def _scale_to(says: Floats, votes: Floats) -> None:
 def _classify(
     tree: Tree, watch: Watch, rows: Rows, votes: Floats, says: Floats, signals: Flags, start: int
 ) -> int:
+    tree = by_reference(tree)
     keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label, weight = np.uint16(rows.y[row] if learns else 0), rows.weight[row] if learns else 0.0
-        if is_over_limit(tree) or (learns and not has_room(tree, label, 2)):
+        label, weight = label_to_learn(rows, row), rows.weight[row] if learns else 0.0
+        if must_pause(tree, learns, label, 2):
             return row
         root, is_right = state.root, False
         while root:
@@ -141,6 +144,7 @@ def _classify(
 def _regress(
     tree: Tree, fits: Fits, watch: Watch, rows: Rows, votes: Floats, signals: Flags, start: int
 ) -> int:
+    tree = by_reference(tree)
     keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
     if not state.root:
@@ -148,7 +152,7 @@ def _regress(
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         target, weight = rows.y[row], rows.weight[row] if learns else 0.0
-        if is_over_limit(tree) or (learns and not has_room(tree, 0, 2)):
+        if must_pause(tree, learns, 0, 2):
             return row
         root = state.root
         while root:

@@ -1,4 +1,3 @@
-import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Floats
@@ -9,10 +8,21 @@ from workbench.plugins.learners.trees.core.growth import learn_at_leaf, split
 from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
-from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit, new_leaf, undo_split
+from workbench.plugins.learners.trees.core.pools import (
+    forget_statistics,
+    must_pause,
+    new_leaf,
+    undo_split,
+)
+from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.split_search import best_split, hoeffding_bound
-from workbench.plugins.learners.trees.core.statistics import count_class, observe, read_categories
+from workbench.plugins.learners.trees.core.statistics import (
+    count_class,
+    label_to_learn,
+    observe,
+    read_categories,
+)
 from workbench.plugins.learners.trees.core.voting import examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
@@ -44,15 +54,16 @@ class AnytimeModel(TreeModel):
 
 @lean_kernel
 def _advance(tree: Tree, period: float, rows: Rows, votes: Floats, start: int) -> int:
+    tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label, weight = np.uint16(rows.y[row] if learns else 0), rows.weight[row]
+        label, weight = label_to_learn(rows, row), rows.weight[row]
         leaf, depth = route(tree, state.root, x, row)
-        if is_over_limit(tree) or (learns and not has_room(tree, label, depth + 1)):
+        if must_pause(tree, learns, label, depth + 1):
             return row
         bayes_class = examine(tree, leaf, x, row)
         if rows.flags[row] & PREDICT:
@@ -87,5 +98,8 @@ def _reconsider(tree: Tree, index: int) -> None:
     if choice.feature < 0 or choice.feature == node.feature:
         return
     if advantage > bound or (bound < tie_threshold and advantage > tie_threshold / 2):
+        was_split = node.feature != LEAF
         undo_split(tree, index)
-        split(tree, index, choice)
+        if not split(tree, index, choice) and was_split:
+            # It is a leaf for want of memory, and its statistics were not kept fit for voting.
+            forget_statistics(tree, index)

@@ -1,6 +1,5 @@
 import math
 
-import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Flags, Floats, padded
@@ -21,12 +20,13 @@ from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
 from workbench.plugins.learners.trees.core.pools import (
     free_subtrees,
-    has_room,
-    is_over_limit,
     may_add_nodes,
+    must_pause,
     new_leaf,
 )
+from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.tables import find_cell
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
@@ -70,15 +70,16 @@ class AdaptiveTreeModel(AdaptingModel):
 def _advance(
     tree: Tree, windows: Floats, delta: float, rows: Rows, votes: Floats, signals: Flags, start: int
 ) -> int:
+    tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label = np.uint16(rows.y[row] if learns else 0)
+        label = label_to_learn(rows, row)
         index, depth = route(tree, state.root, x, row)
-        if is_over_limit(tree) or (learns and not has_room(tree, label, depth + 1)):
+        if must_pause(tree, learns, label, depth + 1):
             return row
         # Upwards from the leaf, so that a swap frees only nodes that are done with this row.
         error = _take_row(tree, index, True, rows, votes, row, label)

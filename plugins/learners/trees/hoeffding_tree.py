@@ -1,5 +1,3 @@
-import numpy as np
-
 from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_kernel
@@ -8,8 +6,10 @@ from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at
 from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
-from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit, new_leaf
+from workbench.plugins.learners.trees.core.pools import must_pause, new_leaf
+from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.voting import examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
@@ -35,14 +35,15 @@ class HoeffdingModel(TreeModel):
 
 @lean_kernel
 def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
+    tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        label = np.uint16(rows.y[row] if learns else 0)
-        if is_over_limit(tree) or (learns and not has_room(tree, label, 1)):
+        label = label_to_learn(rows, row)
+        if must_pause(tree, learns, label, 1):
             return row
         leaf, _ = route(tree, state.root, x, row)
         bayes_class = examine(tree, leaf, x, row)

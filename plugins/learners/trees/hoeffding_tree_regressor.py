@@ -7,7 +7,8 @@ from workbench.learner import Model
 from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import ADAPTIVE, MAJORITY, NAIVE_BAYES, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
-from workbench.plugins.learners.trees.core.pools import has_room, is_over_limit
+from workbench.plugins.learners.trees.core.pools import must_pause
+from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.regression import (
     BANDS,
     Fits,
@@ -65,13 +66,14 @@ class RegressionModel(TreeModel):
 
 @lean_kernel
 def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, start: int) -> int:
+    tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
     if not state.root:
         state.root = new_root(tree, fits)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
-        if is_over_limit(tree) or (learns and not has_room(tree, 0, 1)):
+        if must_pause(tree, learns, 0, 1):
             return row
         leaf, _ = route(tree, state.root, x, row)
         estimate = linear_estimate(tree, fits, leaf, x, row)

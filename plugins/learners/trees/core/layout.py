@@ -17,7 +17,7 @@ MAJORITY, NAIVE_BAYES, ADAPTIVE = range(3)
 FAN_OUT = 8
 
 Index = Any
-"""Of a record. Kept unsigned, which spares each use the test for counting from the end."""
+"""Of a record or a class. Kept unsigned, which spares each use the test for counting from the end."""
 
 NODE = np.dtype(
     [

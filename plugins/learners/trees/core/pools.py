@@ -21,23 +21,20 @@ from workbench.randomness import below
 
 
 @lean_inline_helper
-def has_room(tree: Tree, label: int, learners: int) -> bool:
-    """Whether so many nodes can learn a row, and split, without the arrays having to grow."""
+def must_pause(tree: Tree, learns: int, label: int, learners: int) -> bool:
+    """Whether Python must first hold the memory limit, or make room for so many nodes to learn and split."""
     state, pools = tree.state[0], tree.pools
-    if (
+    if state.bytes > state.memory_limit:
+        return True
+    if not learns or (
         label < tree.counts.shape[1]
         and pools[NODES].used + learners * (state.widest + 4) < len(tree.nodes)
         and pools[GAUSSIANS].used + 2 * learners < len(tree.gaussians)
         and pools[CELLS].used + 3 * learners * tree.tables.shape[1] < len(tree.cells)
     ):
-        return True
+        return False
     state.learners = learners
-    return False
-
-
-@lean_inline_helper
-def is_over_limit(tree: Tree) -> bool:
-    return tree.state[0].bytes > tree.state[0].memory_limit
+    return True
 
 
 @lean_inline_helper

@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.batch import LEARN, Rows
 from workbench.compiled import lean_inline_helper
 from workbench.plugins.learners.trees.core.lane_math import log
 from workbench.plugins.learners.trees.core.lanes import (
@@ -27,6 +28,7 @@ from workbench.plugins.learners.trees.core.layout import (
     SQUARES,
     VALUES,
     WEIGHT,
+    Index,
     Tree,
 )
 from workbench.plugins.learners.trees.core.pools import new_cell, new_gaussian
@@ -37,6 +39,12 @@ HUGE = 1e140
 CONSTANT = 1e200
 """The precision of a feature that has not varied: any other value is as unlikely as can be."""
 _LOG_TWO_PI = float(np.log(2.0 * np.pi))
+
+
+@lean_inline_helper
+def label_to_learn(rows: Rows, row: int) -> Index:
+    """0 for a row that is not to be learned."""
+    return np.uint16(rows.y[row] if rows.flags[row] & LEARN else 0)
 
 
 @lean_inline_helper

@@ -20,6 +20,7 @@ from workbench.plugins.learners.trees.core.layout import (
     Tree,
 )
 from workbench.plugins.learners.trees.core.pools import forget_statistics
+from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.randomness import new_random
 from workbench.schema import Schema
 
@@ -30,6 +31,8 @@ _ARRAYS_BY_POOL = (
 )
 _FILL_AFTER_TRIMMING = 0.9
 _CACHE_LINE = 64
+_SMALL_POOL = 2**18
+"""Up to so many bytes a pool grows fourfold, since stopping for it costs more than the memory."""
 
 
 def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
@@ -63,7 +66,7 @@ def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
 
 
 def with_room(tree: Tree, label: int) -> Tree:
-    """The tree with arrays large enough for the row at which `has_room` said no."""
+    """The tree with arrays large enough for the row at which a kernel had to pause."""
     if label >= tree.counts.shape[1]:
         width = whole_lanes(label + 1)
         by_class = ("counts", "records", "cell_counts", "scratch")
@@ -77,7 +80,9 @@ def with_room(tree: Tree, label: int) -> Tree:
     ):
         if used + margin >= len(getattr(tree, names[0])):
             most = int(tree.state["memory_limit"][0]) // bytes_each
-            length = max(used, min(2 * used, most)) + 2 * margin + 1
+            length = (
+                max(used, min(max(2 * used, min(4 * used, _SMALL_POOL // bytes_each)), most)) + 2 * margin + 1
+            )
             enlarged |= {name: _enlarged(getattr(tree, name), length, axis=0) for name in names}
     return tree._replace(**enlarged)
 
@@ -93,7 +98,9 @@ def _enlarged(array: NDArray[Any], size: int, axis: int) -> NDArray[Any]:
     shape = list(array.shape)
     shape[axis] = max(size, shape[axis])
     larger = _aligned(shape, array.dtype)
-    larger[tuple(map(slice, array.shape))] = array
+    # As bytes, because NumPy copies records one field at a time.
+    old_bytes = array.view(np.uint8)
+    larger.view(np.uint8)[tuple(map(slice, old_bytes.shape))] = old_bytes
     return larger
 
 
@@ -122,7 +129,7 @@ def hold_limit(tree: Tree) -> None:
 
 @lean_kernel
 def _put_to_sleep(tree: Tree, order: Ints, bytes_wanted: float) -> int:
-    sleepers = 0
+    tree, sleepers = by_reference(tree), 0
     while sleepers < len(order) and tree.state[0].bytes > bytes_wanted:
         forget_statistics(tree, order[sleepers])
         tree.nodes[order[sleepers]].asleep = True

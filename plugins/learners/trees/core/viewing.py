@@ -64,9 +64,14 @@ def class_shares(tree: Tree, classes: int) -> Floats:
 
 def feature_merits(tree: Tree) -> Floats:
     """What each feature's splits gained, weighted by the rows behind them."""
-    nodes = tree.nodes[_nodes_from_root(tree)]
-    splits = nodes[nodes["feature"] >= 0]
-    return np.bincount(splits["feature"], splits["merit"], len(tree.is_nominal)).astype(np.float64)
+    nodes = tree.nodes[: tree.pools["top"][NODES] + 1]
+    is_split = nodes["feature"] >= 0
+    # Jump ever further up, until each split points at its own root.
+    top = np.where(is_split & (nodes["parent"] > 0), nodes["parent"], np.arange(len(nodes)))
+    while (top[top] != top).any():
+        top = top[top]
+    counts = is_split & (top == tree.state["root"][0])
+    return np.bincount(nodes["feature"][counts], nodes["merit"][counts], len(tree.is_nominal)).astype(float)
 
 
 def importance(merits: Floats, schema: Schema) -> dict[str, float]:

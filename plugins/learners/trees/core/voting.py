@@ -31,8 +31,8 @@ from workbench.plugins.learners.trees.core.layout import (
 )
 from workbench.plugins.learners.trees.core.statistics import read_row
 
-SMOOTHING = 0.1
-"""Added to the count of each category that a node has seen. A whole row would drown a new class."""
+_LEAST_SMOOTHING, _WEIGHT_FOR_LAPLACE = 0.1, 400.0
+"""What is added to a category's count rises to 1 at this weight per class. Sooner, it drowns new classes."""
 _FARTHEST = 1500.0
 """Squared deviations count up to this, so a value that fits no class leaves the rest to decide."""
 _FACTORS_PER_LOG = 16
@@ -78,13 +78,15 @@ def _log_joint_of_categories(tree: Tree, index: int, first: int, prior: Lanes) -
     features = tree.nodes[index].nominal
     if not features:
         return log(prior)
+    weight_per_class = tree.nodes[index].observed / tree.state[0].classes
+    smoothing = min(max(weight_per_class * (1.0 / _WEIGHT_FOR_LAPLACE), _LEAST_SMOOTHING), 1.0)
     scores, chances, totals = spread(0.0), prior, spread(1.0)
     for place in range(features):
         head = tree.found[HEAD, place]
         # The empty cell 0 gives every class the same factor, so a missing value needs no test.
-        chances *= load(tree.cell_counts, (tree.found[OWN, place], first)) + SMOOTHING
+        chances *= load(tree.cell_counts, (tree.found[OWN, place], first)) + smoothing
         totals *= multiply_add(
-            spread(max(tree.cells[head].category, 1)), SMOOTHING, load(tree.cell_counts, (head, first))
+            spread(max(tree.cells[head].category, 1)), smoothing, load(tree.cell_counts, (head, first))
         )
         if place % _FACTORS_PER_LOG == _FACTORS_PER_LOG - 1:
             scores += log(chances / totals)

@@ -12,6 +12,7 @@ from tests.plugins.learners.trees.samples import (
     trained,
 )
 from workbench import run
+from workbench.batch import PREDICT
 from workbench.errors import WorkbenchError
 from workbench.plugins.detectors import ADWIN
 from workbench.plugins.learners import (
@@ -127,17 +128,21 @@ def test_a_member_that_cannot_do_the_task_is_named():
         OnlineBagging(learner=Majority()).build(mixed(10, classes=0).schema)
 
 
-def test_boosting_follows_ozas_algorithm():
+@pytest.mark.parametrize(
+    "learner", [NaiveBayes(), HoeffdingTree(grace_period=30, tie_threshold=0.7)], ids=repr
+)
+def test_boosting_follows_ozas_algorithm(learner):
     batch = mixed(200)
-    members = [NaiveBayes().build(batch.schema) for _ in range(3)]
+    members = [learner.build(batch.schema) for _ in range(3)]
     tallies, expected = np.zeros((3, 2)), np.zeros((200, 3))
     for index in range(200):
         row, emphasis = batch.slice(index, index + 1), 1.0
         for member, tally in zip(members, tallies, strict=True):
-            say = max(np.log((tally[0] + 0.5) / (tally[1] + 0.5)), 1e-3)
-            expected[index] += say * member.step(row.but(weight=row.weight * emphasis))[0]
-            is_wrong = int(member.step(row.but(flags=row.flags & 1)).argmax() != row.y[0])
+            before = member.step(row.but(weight=row.weight * emphasis))[0]
+            after = member.step(row.but(flags=row.flags & PREDICT))[0]
+            expected[index] += before * max(np.log((tally[0] + 0.5) / (tally[1] + 0.5)), 1e-3)
+            is_wrong = int(row.y[0] not in (before.argmax(), after.argmax()))
             tally[is_wrong] += emphasis * row.weight[0]
             emphasis *= tally.sum() / (2 * tally[is_wrong])
-    votes = OnlineBoosting(learner=NaiveBayes(), members=3).build(batch.schema).step(batch)
+    votes = OnlineBoosting(learner=learner, members=3).build(batch.schema).step(batch)
     assert votes == pytest.approx(expected / expected.sum(axis=1, keepdims=True), abs=1e-6)

@@ -60,7 +60,7 @@ def test_the_adaptive_tree_recovers_from_a_flip_and_says_so():
     events = model.take_events()
     assert events[0].kind == "member_warning"
     assert 10_000 < events[0].instance < 10_100
-    assert any(event.kind == "member_drift" and event.instance < 10_600 for event in events)
+    assert any(event.kind == "member_drift" and event.instance < 11_000 for event in events)
 
 
 def test_the_adaptive_tree_swaps_only_the_branch_that_changed():

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from tests.plugins.learners.trees.samples import batch_of, hits, mixed, read, trained
 from tests.plugins.learners.trees.twin import TwinTree
@@ -31,6 +31,14 @@ def test_naive_bayes_agrees_with_the_twin():
     batch = mixed(150, classes=9, numbers=10)
     twin = TwinTree(batch.schema, grace_period=math.inf, leaves="naive_bayes")
     assert NaiveBayes().build(batch.schema).step(batch) == pytest.approx(twin_votes(twin, batch), abs=1e-8)
+
+
+def test_naive_bayes_on_categories_comes_to_laplaces_smoothing():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 2001)
+    batch = batch_of(random.integers(0, 30, (2001, 20)) + y[:, None], y, categories=[31] * 20)
+    expected = CategoricalNB().fit(batch.x[:-1], y[:-1]).predict_proba(batch.x[-1:])
+    assert NaiveBayes().build(batch.schema).step(batch)[-1:] == pytest.approx(expected, abs=1e-9)
 
 
 def test_naive_bayes_agrees_with_scikit_learn():

@@ -36,7 +36,7 @@ class TwinTree:
     ):
         self.is_nominal, self.classes = schema.is_nominal, len(schema.classes)
         self.grace_period, self.confidence, self.tie = grace_period, split_confidence, tie_threshold
-        self.leaves, self.splits = leaves, 0
+        self.leaves, self.splits, self.classes_learned = leaves, 0, 0
         self.root = Node(np.zeros(self.classes))
 
     def reach(self, x):
@@ -55,6 +55,7 @@ class TwinTree:
 
     def bayes(self, node, x):
         scores = np.full(self.classes, -np.inf)
+        added = np.clip(sum(weight for _, _, weight in node.rows) / self.classes_learned / 400, 0.1, 1)
         seen = {y for _, y, _ in node.rows}
         for label in seen:
             scores[label] = math.log(node.counts[label])
@@ -64,7 +65,9 @@ class TwinTree:
                 own, own_weights = values[labels == label], weights[labels == label]
                 if self.is_nominal[feature]:
                     matching = own_weights[own == x[feature]].sum()
-                    scores[label] += math.log((matching + 0.1) / (own_weights.sum() + 0.1 * len(set(values))))
+                    scores[label] += math.log(
+                        (matching + added) / (own_weights.sum() + added * len(set(values)))
+                    )
                     continue
                 mean, deviation = moments(own, own_weights) if len(own) else (0.0, 0.0)
                 if deviation:
@@ -84,6 +87,7 @@ class TwinTree:
             node = node.children.setdefault(x[node.feature], Node(np.zeros(self.classes)))
         if bayes is not None:
             node.lead += weight * (int(bayes.argmax() == y) - int(node.majority == y))
+        self.classes_learned = max(self.classes_learned, y + 1)
         node.counts[y] += weight
         node.majority = y if node.counts[y] > node.counts[node.majority] else node.majority
         node.rows.append((x, y, weight))
