@@ -2,10 +2,11 @@
 
 python -m tests.benchmarks.learners [--shape NAME]... [--learner NAME]...
 
-The default takes about half an hour, nearly all of it in the peers.
+The default takes about a quarter of an hour, nearly all of it in the peers.
 """
 
 import argparse
+import math
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -66,11 +67,14 @@ def race(shape, names, folder):
     write_arff(frame, folder / "race.arff")
     # The peers get their categories coded beforehand, so ours are too.
     table = Table(frame=frame.astype({name: "category" for name in frame if frame[name].dtype.kind != "f"}))
-    score = "{:.3f}".format if is_regression else "{:.1%}".format
+
+    def score(value):
+        return "–" if math.isnan(value) else format(value, ".3f" if is_regression else ".1%")
+
     for name in names:
         moa_name, make_river = peers[name]
         learner = Learner.model_validate(name)
-        rate = len(frame) / best_seconds(lambda learner=learner: run(table, [learner]).summary)
+        rate = len(frame) / best_seconds(lambda learner=learner: run(table, [learner]).summary, 0.5)
         cells = [count_text(rate), score(run(table, [learner]).summary.iloc[0, 0])]
         rivals = [
             _attempt(lambda moa_name=moa_name: time_moa(folder / "race.arff", moa_name, seconds=1.5)[0]),

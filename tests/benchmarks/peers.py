@@ -1,5 +1,6 @@
 """Running MOA and River with every advantage: rows in memory, warm, and their best of several passes."""
 
+import math
 import os
 import subprocess
 import sys
@@ -25,7 +26,7 @@ class Timing(NamedTuple):
     rate: float
     """Rows per second."""
     score: float
-    """Accuracy, or mean absolute error."""
+    """Accuracy, or mean absolute error. NaN if the pass was cut short."""
 
 
 def moa_jar():
@@ -80,7 +81,7 @@ def time_river(make_model, frame, seconds=2.0):
             score = sum(abs((predicted or 0) - y) for predicted, y in pairs)
         else:
             score = sum(predicted == y for predicted, y in pairs)
-        best = max(best, Timing(rate, score / len(pairs)))
+        best = max(best, Timing(rate, score / len(rows) if len(pairs) == len(rows) else math.nan))
     return best
 
 

@@ -43,7 +43,7 @@ def _friedman(rows):
 
 SHAPES = {
     "Electricity": lambda: _public("elec.csv"),
-    "500 features": lambda: _clusters(5_000, 500, 2, 20),
+    "500 features": lambda: _clusters(10_000, 500, 2, 20),
     "50 classes": lambda: _clusters(15_000, 20, 50, 12),
     "All nominal": lambda: _nominal(30_000, [3, 5, 8, 4, 12] * 4),
     "3,000 categories": lambda: _nominal(20_000, [3000, 5, 8, 1500, 12, 4]),

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from workbench.batch import Batch, Sparse
 from workbench.schema import Schema
-from workbench.tabular.cells import Cells, Words, as_words, cells_of, cells_of_objects
+from workbench.tabular.cells import Cells, Words, cells_of, cells_of_objects, label_of, strings
 from workbench.tabular.encoder import Encoder
 from workbench.tabular.limits import MAX_DENSE_COLUMNS
 from workbench.tabular.raw import Chunk, Chunks, RawTable, distinct_names, row_places
@@ -75,9 +75,13 @@ def _whole_column(series: pd.Series) -> Cells | pa.Array | pa.ChunkedArray:
     if isinstance(dtype, pd.PeriodDtype):
         return series.dt.to_timestamp().to_numpy()
     if isinstance(dtype, pd.CategoricalDtype):
-        labels = as_words(np.fromiter(dtype.categories, object, len(dtype.categories)))
-        codes = np.append(labels.indices, -1)[series.cat.codes.to_numpy()]
-        return Words(labels.labels, codes, "nominal")
+        # Categories such as 1 and "1" are spelled alike, and become one.
+        spelled = [str(label_of(value)) for value in dtype.categories.tolist()]
+        labels = {label: code for code, label in enumerate(dict.fromkeys(spelled))}
+        codes = series.array.codes
+        if len(labels) < len(spelled):
+            codes = np.array([*map(labels.get, spelled), -1])[codes]
+        return Words(strings(labels), codes, "nominal")
     try:
         if not isinstance(dtype, pd.IntervalDtype):
             return pa.array(series)

@@ -99,13 +99,17 @@ class Head:
         self.settings = settings
         self.missing = Missing(MISSING if settings.missing is None else ("", *settings.missing))
         self._used = used
+        self._kinds: dict[str, set[str]] = {}
         self._samples: dict[str, Sample] = {}
 
     def pieces(self, name: str) -> list[Cells]:
         return [chunk.columns[name] for chunk in self.chunks]
 
     def all_hold(self, name: str, kinds: str) -> bool:
-        return all(holds(cells, kinds) for cells in self.pieces(name))
+        if name not in self._kinds:
+            pieces = self.pieces(name)
+            self._kinds[name] = {"w" if isinstance(cells, Words) else cells.dtype.kind for cells in pieces}
+        return self._kinds[name].issubset(kinds)
 
     def declared(self, name: str) -> ColumnType | None:
         first = self.chunks[0].columns[name]

@@ -19,24 +19,27 @@ public class LearnerRace {
 
     static void race(ArffFileStream stream, List<Instance> rows, String name, double budget) throws Exception {
         boolean numeric = rows.get(0).classAttribute().isNumeric();
-        double best = Double.MAX_VALUE, spent = 0, score = 0;
-        // A pass that uses up the budget by itself has warmed the JVM in its first moments.
+        double best = 0, spent = 0, score = 0;
+        int done;
+        // A pass that uses up the budget by itself has warmed the JVM in its first moments. One that
+        // takes three times as long is cut short, which flatters MOA: its models are still small.
         do {
             Classifier model = (Classifier) ClassOption.cliStringToObject(name, Classifier.class, null);
             model.prepareForUse();
             model.setModelContext(stream.getHeader());
-            score = 0;
+            score = done = 0;
             long started = System.nanoTime();
             for (Instance row : rows) {
                 double[] votes = model.getVotesForInstance(row);
                 if (numeric) score += Math.abs((votes.length > 0 ? votes[0] : 0) - row.classValue());
                 else if (Utils.maxIndex(votes) == (int) row.classValue()) score++;
                 model.trainOnInstance(row);
+                if (++done % 256 == 0 && System.nanoTime() - started > 3e9 * budget) break;
             }
             double seconds = (System.nanoTime() - started) / 1e9;
-            best = Math.min(best, seconds);
+            best = Math.max(best, done / seconds);
             spent += seconds;
         } while (spent < budget);
-        System.out.println("RESULT " + rows.size() / best + " " + score / rows.size());
+        System.out.println("RESULT " + best + " " + (done < rows.size() ? Double.NaN : score / done));
     }
 }
