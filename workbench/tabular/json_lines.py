@@ -39,7 +39,8 @@ def read_json_lines(text: TextInput) -> RawTable:
 
 def _rows_not_columns(text: TextInput) -> Chunks:
     """By default pandas writes a table as one object of columns, which would read as a single row."""
-    rows, names = 0, []
+    rows = 0
+    names: list[str] = []
     with closing(text.parsed(partial(_parse, text))) as chunks:
         for chunk in chunks:
             rows += chunk.rows

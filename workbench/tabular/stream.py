@@ -128,8 +128,8 @@ class TabularStream(Stream, ColumnSettings):
 
     def spelled_like(self, trained: Stream) -> Self:
         """With the missing words and types of the table that a model learned from, if it has none."""
-        parts = (trained, *trained.parts())
-        table = next((part for part in parts if isinstance(part, ColumnSettings)), self)
+        parts: list[Settings] = [trained, *trained.parts()]
+        table: ColumnSettings = next((part for part in parts if isinstance(part, ColumnSettings)), self)
         missing = table.missing if self.missing is None else self.missing
         return self.but(missing=missing, types=table.types | self.types)
 

@@ -1,3 +1,4 @@
+import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Floats
@@ -64,7 +65,7 @@ class Continued(Wrapper):
 
     def process(self, batch: Batch, votes: Floats) -> None:
         if self.frozen:
-            batch = Plan.of(batch, batch.flags & (0xFF ^ LEARN)).batch
+            batch = Plan.of(batch, batch.flags & ~np.uint8(LEARN)).batch
         shift = self.first_position
         rows = self.shared.translate(batch).but(position=batch.position + shift, now=batch.now + shift)
         votes[:] = self.inner.step(rows)[:, self.shared.class_codes(batch.schema) or [0]]
