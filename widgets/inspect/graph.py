@@ -133,7 +133,7 @@ class Graph(Canvas):
         )
         self.write_upwards(painter, QRectF(MARGIN - 4, 0, line, height + 16), y.title)
 
-    def _ticks(self, side: int, scale: Scale, size: float) -> list[tuple[float, str]]:
+    def _ticks(self, side: int, scale: Scale, size: float) -> Sequence[tuple[float, str]]:
         if scale.categories:
             step = int(len(scale.categories) * (self.line if side else 34) / size) + 1
             return list(enumerate(scale.categories))[::step]

@@ -110,4 +110,4 @@ class ModelPage(Page):
 
 def _look(member: int, model: Model) -> _Insides:
     view = model.view(member)
-    return _Insides(view, view.tree and TreeShape(view.tree, model.schema.classes))
+    return _Insides(view, TreeShape(view.tree, model.schema.classes) if view.tree else None)

@@ -32,9 +32,8 @@ class Page(QWidget):
         self.message, self.caption = label(look="muted", wrap=True), label(look="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(16)
-        self.replay_button = QPushButton(
-            "Replay", toolTip="Run this learner again, unseen, to fill in the rest"
-        )
+        self.replay_button = QPushButton("Replay")
+        self.replay_button.setToolTip("Run this learner again, unseen, to fill in the rest")
         self.replay_button.clicked.connect(lambda: subject.replay())
         self.replay_button.hide()
         self.stack, self.errand = QStackedWidget(), Errand(self)

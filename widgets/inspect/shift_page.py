@@ -93,7 +93,7 @@ class ShiftPage(Page):
 
     def reset(self) -> None:
         self.chosen: Drift | Event | None = self.display.chosen_event
-        self.compared = self.chosen
+        self.compared: Drift | Event | None = self.chosen
         self._asked: object = None
         self._subject: object = None
 

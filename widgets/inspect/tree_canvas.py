@@ -14,7 +14,7 @@ from workbench.widgets.wording import plural
 
 ZOOM_STEP = 1.6
 
-_EDGE = 6
+_EDGE = 10
 _WIDEST_LEAF, _NARROWEST_CARD, _OVERHANG, _DOT_ROOM = 170, 40, 10, 3
 _MOST_TESTS_TOLD = 8
 
@@ -142,7 +142,8 @@ class TreeCanvas(Canvas):
             self.fit()
 
     def _room(self) -> int:
-        return max(self.viewport().width() - 2 * _EDGE, 1)
+        """A scroll bar takes the place of the edge, so that its coming moves nothing."""
+        return max(self.width() - 2 * _EDGE, 1)
 
     def _leaf_width(self) -> float:
         return self._room() * self.zoom / (self.shape.leaves if self.shape else 1)
@@ -158,7 +159,7 @@ class TreeCanvas(Canvas):
             height = (len(shape.levels) - 1) * self._level_height() + 2 * self.line
             for bar, whole, seen in (
                 (self.horizontalScrollBar(), round(self._room() * self.zoom), self._room()),
-                (self.verticalScrollBar(), height, self.viewport().height()),
+                (self.verticalScrollBar(), height, self.height() - _EDGE),
             ):
                 bar.setPageStep(seen)
                 bar.setRange(0, max(0, whole - seen))
@@ -174,7 +175,8 @@ class TreeCanvas(Canvas):
 
     def _row(self, shape: TreeShape, depth: int, y: float) -> Row:
         x, seen = self._places(shape, shape.levels[depth])
-        nodes, x = shape.levels[depth][seen > 0], x[seen > 0]
+        in_view = seen > min(1.0, self._leaf_width() / 2)
+        nodes, x = shape.levels[depth][in_view], x[in_view]
         apart = np.diff(x // _DOT_ROOM, prepend=-1) > 0
         return Row(nodes[apart], x[apart], y)
 
@@ -227,12 +229,13 @@ class TreeCanvas(Canvas):
         self.cards[node] = card = within_room(max(self.width_of(title) + 10, 24))
         colour = shape.colouring.colour(shape.codes[node], colours.dark) if is_leaf else colours.faint
         painter.setPen(pen(colour))
+        radius = 8 if is_leaf else 3
         for fill in (
             QColor(colours.surface),
             translucent(colour, 0.25) if is_leaf else QColor(colours.window),
         ):
             painter.setBrush(fill)
-            painter.drawRoundedRect(card, *[8 if is_leaf else 3] * 2)
+            painter.drawRoundedRect(card, radius, radius)
         self.write(painter, card.adjusted(3, 0, -3, 0), title, align=CENTRE)
         branches = [shape.branch(node, digits) for digits in (4, 3, 2)]
         if branch := next(
@@ -240,5 +243,5 @@ class TreeCanvas(Canvas):
         ):
             box = within_room(self.width_of(branch))
             box = QRectF(box.left(), card.top() - self.line - 1, box.width(), self.line)
-            painter.fillRect(box.adjusted(0, 1, 0, -1), QColor(colours.surface))
+            painter.fillRect(box.adjusted(0, 0, 0, 0.5), QColor(colours.surface))
             self.write(painter, box, branch, colours.muted, CENTRE)

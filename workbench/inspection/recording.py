@@ -169,7 +169,7 @@ class Recording:
             return np.zeros(0), np.zeros(0), np.zeros(0)
         batch, predicted = part.batch, part.predicted[learner]
         scored = np.flatnonzero(((batch.flags & PREDICT) != 0) & np.isfinite(batch.y + predicted))[-count:]
-        return batch.position[scored] + 1.0, batch.y[scored], predicted[scored]
+        return batch.position[scored].astype(np.float64) + 1, batch.y[scored], predicted[scored]
 
     def _arrivals(self, count: int) -> _Part | None:
         # A row with a late label comes by twice.

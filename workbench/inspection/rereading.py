@@ -66,8 +66,8 @@ def replay(
     again, metric = run.result(), result.metric()
     if again.error and not original.error:
         raise WorkbenchError(again.error)
-    scores = [each.value(metric) for each in (again.learners[0], original)]
-    if again.instances != result.instances or not np.isclose(*scores, rtol=1e-12, atol=0, equal_nan=True):
+    is_same = np.isclose(again.learners[0].value(metric), original.value(metric), 1e-12, 0, equal_nan=True)
+    if again.instances != result.instances or not is_same:
         raise WorkbenchError(f"{original.title} scored differently this time. Has the stream's file changed?")
     return recording
 

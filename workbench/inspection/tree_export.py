@@ -98,7 +98,8 @@ def _figure(tree: TreeView, classes: tuple[str, ...], most_leaves: int) -> Figur
     nodes = np.concatenate(shape.levels).tolist()
     texts = {node: _text(shape, node, folded[node]) for node in nodes}
     # Each level has a column for its branches and one for its nodes, as wide as their longest text.
-    starts, forks, edge = [], [], 0.0
+    starts: list[float] = []
+    forks, edge = [], 0.0
     for level in shape.levels:
         edge += max(len(_cut(tree.branch[node])) for node in level) * _LETTER + 0.2 * bool(starts)
         starts.append(edge)
