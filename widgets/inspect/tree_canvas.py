@@ -16,6 +16,8 @@ ZOOM_STEP = 1.6
 
 _EDGE = 10
 _WIDEST_LEAF, _NARROWEST_CARD, _OVERHANG, _DOT_ROOM = 170, 40, 10, 3
+_CUT_CARD = 58
+"""In less room than this, a name that has to be cut short says too little."""
 _MOST_TESTS_TOLD = 8
 
 
@@ -197,6 +199,9 @@ class TreeCanvas(Canvas):
         has_card = (rights - lefts >= _NARROWEST_CARD) & (
             np.minimum(row.x - lefts, rights - row.x) >= _OVERHANG
         )
+        for index in np.flatnonzero(has_card):
+            needed = min(self.width_of(shape.title(row.nodes[index])) + 6, _CUT_CARD)
+            has_card[index] = rights[index] - lefts[index] >= needed
         # A card may take the room that a neighbouring dot does not need.
         lefts[1:] = np.where(has_card[:-1], lefts[1:], np.minimum(lefts[1:], row.x[:-1] + 6))
         rights[:-1] = np.where(has_card[1:], rights[:-1], np.maximum(rights[:-1], row.x[1:] - 6))
