@@ -109,8 +109,7 @@ def _classify(
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
-    if not state.root:
-        state.root = new_leaf(tree, 0)
+    state.root = state.root or new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         label, weight = label_to_learn(rows, row), rows.weight[row] if learns else 0.0
@@ -147,8 +146,7 @@ def _regress(
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
-    if not state.root:
-        state.root = new_root(tree, fits)
+    state.root = state.root or new_root(tree, fits)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         target, weight = rows.y[row], rows.weight[row] if learns else 0.0

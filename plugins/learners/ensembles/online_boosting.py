@@ -9,10 +9,9 @@ from workbench.learner import Model
 from workbench.parallel import in_parallel, thread_count
 from workbench.plugins.learners.ensembles.any_learner import EnsembleOfAny
 from workbench.plugins.learners.ensembles.ensemble import Ensemble
-from workbench.plugins.learners.ensembles.rechecking import RecheckingTree, step_and_recheck
+from workbench.plugins.learners.ensembles.rechecking import step_and_recheck
 from workbench.plugins.learners.trees.core.lane_math import log
 from workbench.plugins.learners.trees.core.lanes import LANES, larger, load, store, whole_lanes
-from workbench.plugins.learners.trees.hoeffding_tree import HoeffdingTree
 from workbench.schema import Schema
 
 _RIGHT, _WRONG = range(2)
@@ -31,9 +30,6 @@ class OnlineBoosting(EnsembleOfAny):
     """
 
     def start(self, schema: Schema, seed: int = 1) -> Model:
-        if type(self.learner) is HoeffdingTree and not schema.sparse_width:
-            settings = self.learner.tree_settings()
-            return Chain(schema, [RecheckingTree(schema, own, **settings) for own in self.member_seeds(seed)])
         return Chain(schema, self.start_members(schema, seed))
 
 

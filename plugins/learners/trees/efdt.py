@@ -57,8 +57,7 @@ def _advance(tree: Tree, period: float, rows: Rows, votes: Floats, start: int) -
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
-    if not state.root:
-        state.root = new_leaf(tree, 0)
+    state.root = state.root or new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         label, weight = label_to_learn(rows, row), rows.weight[row]

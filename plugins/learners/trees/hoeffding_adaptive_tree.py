@@ -73,11 +73,9 @@ def _advance(
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
-    if not state.root:
-        state.root = new_leaf(tree, 0)
+    state.root = state.root or new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
-        learns = rows.flags[row] & LEARN
-        label = label_to_learn(rows, row)
+        learns, label = rows.flags[row] & LEARN, label_to_learn(rows, row)
         index, depth = route(tree, state.root, x, row)
         if must_pause(tree, learns, label, depth + 1):
             return row

@@ -1,6 +1,8 @@
-from workbench.arrays import Floats
+import numpy as np
+
+from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, PREDICT, Rows
-from workbench.compiled import lean_kernel
+from workbench.compiled import lean_helper, lean_kernel
 from workbench.learner import Model
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
 from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
@@ -10,7 +12,7 @@ from workbench.plugins.learners.trees.core.pools import must_pause, new_leaf
 from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.statistics import label_to_learn
-from workbench.plugins.learners.trees.core.voting import examine, write_scores
+from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema
 
@@ -29,20 +31,21 @@ class HoeffdingTree(GrowingClassifier):
 
 
 class HoeffdingModel(TreeModel):
+    stays_wrong: Bools = np.zeros(0, np.bool_)
+    """Boosting sets this for one batch, to hear which mistakes are repeated just after learning them."""
+
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        return _advance(self.tree, rows, votes, start)
+        return _advance(self.tree, rows, votes, self.stays_wrong, start)
 
 
 @lean_kernel
-def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
+def _advance(tree: Tree, rows: Rows, votes: Floats, stays_wrong: Bools, start: int) -> int:
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
-    if not state.root:
-        state.root = new_leaf(tree, 0)
+    state.root = state.root or new_leaf(tree, 0)
     for row in range(max(start, 0), len(x)):
-        learns = rows.flags[row] & LEARN
-        label = label_to_learn(rows, row)
+        learns, label = rows.flags[row] & LEARN, label_to_learn(rows, row)
         if must_pause(tree, learns, label, 1):
             return row
         leaf, _ = route(tree, state.root, x, row)
@@ -50,7 +53,16 @@ def _advance(tree: Tree, rows: Rows, votes: Floats, start: int) -> int:
         if rows.flags[row] & PREDICT:
             write_scores(tree, leaf, bayes_class, votes, row)
         if learns:
+            rechecks = len(stays_wrong) > 0 and chosen_class(tree, leaf, bayes_class) != label
             due = learn_at_leaf(tree, leaf, bayes_class, x, row, label, rows.weight[row])
             if due:
                 attempt_split(tree, due)
+            if rechecks:
+                stays_wrong[row] = _classify(tree, leaf, x, row) != label
     return len(x)
+
+
+@lean_helper
+def _classify(tree: Tree, index: int, x: Floats, row: int) -> int:
+    leaf, _ = route(tree, index, x, row)
+    return chosen_class(tree, leaf, examine(tree, leaf, x, row))

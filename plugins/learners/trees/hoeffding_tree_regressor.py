@@ -69,8 +69,7 @@ def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, start: int) -> i
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
-    if not state.root:
-        state.root = new_root(tree, fits)
+    state.root = state.root or new_root(tree, fits)
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         if must_pause(tree, learns, 0, 1):
