@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.auto [ROWS]
 
-MOA's forests of 100 take about a second for each thousand rows, so streams are cut at 3,000 by default.
+MOA's forests of 100 take about a second for each thousand rows, so streams are cut at 2,000 by default.
+On a busy machine a pass of MOA's may be cut short, and its stream's gain is then nan.
 """
 
 import sys
@@ -37,13 +38,14 @@ def race(rows, path):
     gains = []
     for name, stream in streams(rows).items():
         write_stream(stream, path, instances=rows, seed=11)
-        rivals = dict(zip((*FORESTS, *OTHERS), time_moa(path, *FORESTS, *OTHERS, seconds=0.1), strict=True))
+        timings = time_moa(path, *FORESTS, seconds=rows / 1500) + time_moa(path, *OTHERS, seconds=rows / 5000)
+        rivals = dict(zip((*FORESTS, *OTHERS), timings, strict=True))
         best = max(rivals, key=lambda rival: rivals[rival].score)
         rate = rows / best_seconds(lambda: run(File(path=path), Auto()), seconds=0.3)
         accuracy = run(File(path=path), Auto()).summary["accuracy"].iloc[0]
         gains.append([100 * (accuracy - rival.score) for rival in rivals.values()])
         speed = rate / max(rivals[forest].rate for forest in FORESTS)
-        yield [name, f"{accuracy:.1%}", best, f"{min(gains[-1]):+.1f}", f"{speed:.0f}"]
+        yield [name, f"{accuracy:.1%}", best, f"{np.min(gains[-1]):+.1f}", f"{speed:.0f}"]
     means = np.mean(gains, axis=0)
     yield ["Mean", "", (*FORESTS, *OTHERS)[means.argmin()], f"{means.min():+.1f}", ""]
 
@@ -51,4 +53,4 @@ def race(rows, path):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         header = ["Stream", "Auto", "MOA's best", "Points ahead", "Times the faster forest"]
-        print_table(header, race(int(sys.argv[1]) if sys.argv[1:] else 3000, Path(scratch) / "race.arff"))
+        print_table(header, race(int(sys.argv[1]) if sys.argv[1:] else 2000, Path(scratch) / "race.arff"))
