@@ -22,6 +22,11 @@ def load_keras() -> Any:
     return optional_module("keras")
 
 
+def _blank(kind: type) -> Any:
+    load_keras()
+    return object.__new__(kind)
+
+
 class Network(Predictor):
     title = "The Keras model"
     block = 64
@@ -33,6 +38,10 @@ class Network(Predictor):
         self.network: Any = None
         self.classes = 0
         self.gives_logits = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The process that takes it over must choose the back end before Keras is imported."""
+        return _blank, (type(self),), vars(self)
 
     @abstractmethod
     def new_network(self, inputs: int, classes: int) -> tuple[Any, Any]:

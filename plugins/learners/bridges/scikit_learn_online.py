@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -9,6 +9,9 @@ from workbench.plugins.learners.bridges.library import Bridge, EstimatorName, Pa
 from workbench.plugins.learners.bridges.scikit_learn import Estimator, OnlineLibrary, online_estimators
 from workbench.schema import Schema
 
+_STEADY: dict[str, Any] = {"loss": "log_loss", "learning_rate": "constant", "eta0": 0.01}
+"""SGDClassifier's own defaults take very long steps at first, and give no probabilities."""
+
 
 class ScikitLearnOnline(Bridge):
     """Any scikit-learn estimator that has partial_fit, trained in mini-batches."""
@@ -16,7 +19,7 @@ class ScikitLearnOnline(Bridge):
     title = "scikit-learn, online"
 
     estimator: Annotated[EstimatorName | None, Offers(online_estimators)] = None
-    """The name of its class. If empty, SGDClassifier or SGDRegressor."""
+    """The name of its class. If empty, SGDClassifier as a logistic regression, or SGDRegressor."""
 
     parameters: Parameters = Field(default_factory=dict)
     """The estimator's own parameters, as scikit-learn names them."""
@@ -29,7 +32,8 @@ class ScikitLearnOnline(Bridge):
 
     def start(self, schema: Schema, seed: int = 1) -> Model:
         name = self.estimator or OnlineLibrary.inner[schema.task]
-        estimator = Estimator(name, self.parameters, schema, seed, self.scale, self.batch_size)
+        usual = _STEADY if not self.estimator and schema.task == "classification" else {}
+        estimator = Estimator(name, usual | self.parameters, schema, seed, self.scale, self.batch_size)
         return MiniBatchModel(schema, estimator, self.batch_size)
 
     def default_label(self, readable: bool) -> str:

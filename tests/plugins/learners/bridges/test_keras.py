@@ -1,5 +1,7 @@
+import os
 import pickle
 import random
+import subprocess
 import sys
 from importlib.util import find_spec
 
@@ -50,6 +52,9 @@ def test_it_goes_on_after_leaving_its_helper_process(keras):
     copy = pickle.loads(pickle.dumps(model))
     assert copy.step(rows.slice(200, 400)) == pytest.approx(model.step(rows.slice(200, 400)), abs=1e-5)
     assert copy.size() > 4 * 3 * 64
+    script = "import pickle, sys; pickle.load(sys.stdin.buffer)"
+    unset = {name: value for name, value in os.environ.items() if name != "KERAS_BACKEND"}
+    subprocess.run([sys.executable, "-c", script], input=pickle.dumps(model), env=unset, check=True)
 
 
 def test_a_given_model_equals_its_own_loop_and_is_left_as_it_was(keras):
