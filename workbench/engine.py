@@ -126,7 +126,7 @@ class Run:
         """Run one batch, of at most so many rows. Returns whether there may be more."""
         if self.state != "running":
             return False
-        started = working_time()
+        started, position = working_time(), self.source.position
         try:
             self._run_batch(at_most)
             if self._checkpoints and self.state == "running":
@@ -136,7 +136,8 @@ class Run:
         except BaseException:
             self._checkpoints = None  # Interrupted in mid-batch, so the state is not fit to resume from.
             raise
-        self.seconds += working_time() - started
+        if self.source.position > position:  # Waiting for a quiet source is no work.
+            self.seconds += working_time() - started
         return self.state == "running"
 
     def stop(self) -> None:
