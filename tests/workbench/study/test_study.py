@@ -4,7 +4,7 @@ import pytest
 from workbench import WorkbenchError
 from workbench.plugins.detectors import ADWIN, DDM
 from workbench.plugins.learners import HoeffdingTree, Majority, OnDrift
-from workbench.plugins.streams import SEA, Drifting, File
+from workbench.plugins.streams import SEA, Drifting, File, Table
 from workbench.study import Study, is_study_file
 
 PLAIN = 'streams = [{use = "SEA"}]\nlearners = [{use = "HoeffdingTree"}]\n'
@@ -98,3 +98,8 @@ def test_a_live_stream_is_refused():
 
     with pytest.raises(ValueError, match="workbench write"):
         Study(streams=[Drifting(concepts=[SEA(), Feed()], at=[5])], learners=[Majority()])
+
+
+def test_tables_in_memory_get_a_row_each():
+    tables = [Table(frame={"x": [1, 2], "y": ["u", last]}) for last in "vw"]
+    assert Study(streams=tables, learners=[Majority()], seeds=[1]).grid().shape == (2, 1, 1)
