@@ -13,12 +13,17 @@ class BatchSizer:
         self._fixed = fixed is not None
         self._seconds, first = (0.02, 16) if watched else (0.2, 1024)
         self.size = fixed or first
+        self._allowed = self._seconds
 
     def note(self, rows: int, seconds: float, outputs: int) -> None:
         # A short, quick read is mostly overhead, and says little about the rate.
-        if self._fixed or (seconds < self._seconds and rows < self.size):
+        if self._fixed or (seconds < self._allowed and rows < self.size):
             return
-        fitting = int(rows * self._seconds / max(seconds, 1e-6))
+        self._allowed = max(self._seconds, 0.97 * self._allowed)
+        if rows <= 64 and seconds > self._allowed:
+            # This may be a cost per call, such as a helper process's, which only longer batches spread out.
+            self._allowed = max(self._allowed, min(3 * seconds, 0.4))
+        fitting = int(rows * self._allowed / max(seconds, 1e-6))
         most = min(32 * self.size, MAX_BATCH_ROWS, _MAX_BATCH_VOTES // outputs)
         # Halving at most, and a floor, keep one slow batch or a fixed cost from starving the rest.
         floor = max(self.size // 2, 1 if seconds > 5 * self._seconds else min(self.size, 64))

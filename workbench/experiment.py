@@ -61,7 +61,7 @@ def distinct_labels(plugins: Sequence[Plugin], readable: bool = False) -> list[s
         differences = ", ".join(
             f"{name}={call_text(value)}"
             for name, value in plugin.changed_fields().items()
-            if any(getattr(other, name, None) != value for other in namesakes)
+            if not hasattr(value, "shape") and any(getattr(other, name, None) != value for other in namesakes)
         )
         labels.append(f"{label}{' ' * readable}({differences})" if differences else label)
     seen: Counter[str] = Counter()

@@ -31,7 +31,8 @@ class Isolation:
         except BaseException:
             process.close()
             raise
-        return RemoteModel(schema, process)
+        reasons = (getattr(plugin, "unsavable", None) for plugin in (learner, *learner.parts()))
+        return RemoteModel(schema, process, next(filter(None, reasons), None))
 
     def abort(self) -> None:
         """End the helpers at once, from any thread. Their learners fail, and keep their curves."""
@@ -42,8 +43,10 @@ class Isolation:
 class RemoteModel(Model):
     """Stands in for a model in a helper process, and takes it over when the run ends."""
 
-    def __init__(self, schema: Schema, process: HelperProcess) -> None:
+    def __init__(self, schema: Schema, process: HelperProcess, unsavable: str | None) -> None:
         super().__init__(schema)
+        self.unsavable = unsavable
+        """Why it cannot be saved, if that is known without importing its library here."""
         self._process: HelperProcess | None = process
         self._packed: bytes | None = None
         self._model: Model | None = None

@@ -32,6 +32,8 @@ class Encoder:
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, RemoteModel):
+            if value.unsavable:
+                raise UnsavableError(value.unsavable)
             value = value.actual()
         if isinstance(value, np.generic):
             return {"scalar": self._array(np.asarray(value))}
