@@ -22,7 +22,7 @@ class BatchSizer:
         self._allowed = max(self._seconds, 0.97 * self._allowed)
         if rows <= 64 and seconds > self._allowed:
             # This may be a cost per call, such as a helper process's, which only longer batches spread out.
-            self._allowed = max(self._allowed, min(3 * seconds, 0.4))
+            self._allowed = max(self._allowed, min(3 * seconds, 0.15))
         fitting = int(rows * self._allowed / max(seconds, 1e-6))
         most = min(32 * self.size, MAX_BATCH_ROWS, _MAX_BATCH_VOTES // outputs)
         # Halving at most, and a floor, keep one slow batch or a fixed cost from starving the rest.

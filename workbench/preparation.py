@@ -67,8 +67,10 @@ class Preparation:
         stream = self.experiment.stream
         if not stream.is_repeatable():
             stream = Stream.model_validate("SEA")
-        learners = [learner for learner in self.experiment.learners if learner.compiled] or ["NoChange"]
-        return self.experiment.but(stream=stream, learners=learners, instances=TRIAL_ROWS, checkpoint=None)
+        learners = [learner for learner in self.experiment.learners if learner.compiled]
+        return self.experiment.but(
+            stream=stream, learners=learners or ["NoChange"], instances=TRIAL_ROWS, checkpoint=None
+        )
 
 
 def _try_run(memory: dict[str, Any], recipe: dict[str, Any]) -> None:
