@@ -40,8 +40,8 @@ def run_window(application: QApplication, file: str | None) -> int:
         window.view.alert(f"Something went wrong in the window; your work is kept. {explain(error)}")
 
     def interrupt(*_: object) -> None:
-        QTimer.singleShot(0, application.closeAllWindows)
-        QTimer.singleShot(0, window.close)
+        for step in (application.closeAllWindows, window.close, application.exit):
+            QTimer.singleShot(0, step)
 
     # Painting calls into Qt hundreds of times a frame, and may wait this long for the GIL after each.
     sys.setswitchinterval(0.0005)

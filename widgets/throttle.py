@@ -1,5 +1,6 @@
 """Redrawing no more often than is useful or affordable."""
 
+import sys
 import time
 from collections.abc import Callable
 
@@ -34,5 +35,8 @@ class Throttle(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show:
-            self.flush()
+            try:
+                self.flush()
+            except Exception:  # Left to PySide, an error in here can end the process.
+                sys.excepthook(*sys.exc_info())
         return False

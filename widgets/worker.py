@@ -129,7 +129,7 @@ class Worker:
 
     def _drive(self, run: Run) -> None:
         self.result, self._stage = run.result(), "running"
-        due, pace = time.monotonic(), self.pace
+        due, pace, took = time.monotonic(), self.pace, 0.0
         while run.state == "running" and not self._stopping:
             length, before = self.result.expected_instances, run.instances
             while self._steps:
@@ -140,14 +140,17 @@ class Worker:
             if not is_stepping and (self._paused or time.monotonic() < due):
                 self._serve(run, wait=None if self._paused else due - time.monotonic())
                 continue
-            rate = pace.rate(length)
-            self._advance(run, self._step_until - before if is_stepping else self._batch_rows(rate, length))
+            rate, started = pace.rate(length), time.monotonic()
+            # Learners with a high cost for each call need larger batches to keep up.
+            rows = self._batch_rows(rate * min(max(took, _PACED_BATCH_SECONDS), 0.25), length)
+            self._advance(run, self._step_until - before if is_stepping else rows)
+            took = time.monotonic() - started
             # A slow batch is not made up for by a rush afterwards.
             due = max(due + (run.instances - before) / rate, time.monotonic() - _PACED_BATCH_SECONDS)
             self._serve(run, wait=0 if run.instances > before else _QUIET_SECONDS)
 
-    def _batch_rows(self, rate: float, length: int | None) -> int:
-        rows = min(rate * _PACED_BATCH_SECONDS, 2**31)
+    def _batch_rows(self, wanted: float, length: int | None) -> int:
+        rows = min(wanted, 2**31)
         if self.pauses_at_alarm:
             rows = min(rows, max(10, (length or 100_000) / 1000))
         return max(1, int(rows))

@@ -115,7 +115,8 @@ class FieldSpec:
 @cache
 def fields_of(settings: type[Settings]) -> tuple[FieldSpec, ...]:
     """A class's fields. Those that all plugins of its kind share come last."""
-    settings.model_rebuild()
+    if not settings.__pydantic_fields_complete__:
+        settings.model_rebuild(raise_errors=False)
     specs = [_describe(name, info) for name, info in settings.model_fields.items()]
     shared = shared_fields(settings)
     return tuple(sorted(specs, key=lambda spec: spec.name in shared))

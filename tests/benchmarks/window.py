@@ -63,10 +63,16 @@ def probe(task):
         timer.stop()
         return max(later - earlier for earlier, later in pairwise(ticks))
 
+    def perform(window, frames):
+        try:
+            print(json.dumps(task(window, frames, wait)))
+        finally:
+            window.close()
+
     def show(window, show=MainWindow.show):
         painting = Painting(window.view.plot.chart.viewport())
         show(window)
-        QTimer.singleShot(0, lambda: (print(json.dumps(task(window, painting.times, wait))), window.close()))
+        QTimer.singleShot(0, lambda: perform(window, painting.times))
 
     MainWindow.show = show
     main([])

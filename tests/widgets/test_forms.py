@@ -1,7 +1,7 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
@@ -92,6 +92,16 @@ def test_each_control_delivers_its_value(qtbot):
     assert form.validated() == Sample(
         count=4, on=True, mode="very_fast", layers=(6, 1), options={"depth": 12}
     )
+
+
+def test_a_check_that_itself_breaks_is_shown(qtbot):
+    class Broken(Settings):
+        count: Annotated[int, AfterValidator(lambda count: 1 // (count - 3))] = 3
+
+    form = Form(Broken)
+    qtbot.addWidget(form)
+    form.set_value({"count": 3})
+    assert form.validated() is None and "division" in form.problem.text()
 
 
 @pytest.mark.parametrize(

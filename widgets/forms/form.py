@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from workbench.errors import field_problems
+from workbench.errors import explain, field_problems
 from workbench.fields import FieldSpec
 from workbench.plugin import Settings
 from workbench.widgets.forms.collections import LearnerList, ListEditor, MappingEditor
@@ -70,4 +70,6 @@ class Form(FieldsEditor, Generic[SettingsT]):
             return self.settings.model_validate(self.value())
         except ValidationError as error:
             self.marked = [self.mark(path, cause) for path, cause in field_problems(error)]
-            return None
+        except Exception as error:  # A plugin's own check may raise anything.
+            self.marked = [self.mark((), explain(error))]
+        return None
