@@ -63,6 +63,6 @@ def _recovery(run: Result, learner: LearnerResult) -> tuple[str, str]:
         return NOTHING, NOTHING
     depth = f"{100 * score.depth:.1f} points" if run.metric().is_rate else value_text(score.depth)
     if not score.recovered:
-        return depth, "not yet" if run.state == "running" else "never"
+        return depth, "not yet" if run.state == "running" else "not reached"
     share = f" ({score.recovered} of {len(score.dips)})" * (score.recovered < len(score.dips))
     return depth, count_text(score.recovery) + share

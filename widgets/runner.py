@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 State = Literal["idle", "preparing", "opening", "running", "paused", "stopping"]
 
-FRAME_MILLISECONDS = 25
+FRAME_MILLISECONDS = 20
 _ABORT_SECONDS, _ABANDON_SECONDS = 1.0, 1.5
 
 

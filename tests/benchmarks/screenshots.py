@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 from PIL import Image, ImageQt
@@ -45,10 +46,11 @@ def run_example(window, name):
         wait(lambda: not window.view.runner.active)
 
 
-def point_at_first_alarm(window):
+def point_at_first_hit(window):
     chart = window.view.plot.chart
     lanes = chart.lanes
-    x = lanes.lanes[0].x[lanes.lanes[0].of_kind("drift")][0]
+    alarms = lanes.lanes[0].x[lanes.lanes[0].of_kind("drift")]
+    x = alarms[alarms > chart.data.drifts[0][0]][0]
     QTest.mouseMove(
         chart.viewport(), chart.mapFromScene(lanes.mapToScene(QPointF(lanes.pixels(x), lanes.middle(0))))
     )
@@ -69,14 +71,16 @@ def take(window, folder):
 
     write_stream(FlightDelays(), folder / "flights.csv", instances=50_000)
     window.files.open(folder / "flights.csv")
-    wait(lambda: not view.data.background.busy)
+    with chdir(folder):
+        view.panel.edit(stream={"use": "File", "path": "flights.csv"})
+        wait(lambda: not view.data.background.busy)
     save(window, "docs/images/tour-data.png")
 
     apply_theme("dark")
     run_example(window, "reset-against-replace")
     view.tables.show_page(view.drift)
     wait()
-    point_at_first_alarm(window)
+    point_at_first_hit(window)
     save(window, "docs/images/tour-drift.png")
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from workbench.widgets.experiment_panel import Draft
 from workbench.widgets.main_window import MainWindow
 
-PATIENCE = int(__import__("os").environ.get("PAT", 180_000))
+PATIENCE = 180_000
 """Milliseconds; the first run of a session may have to compile."""
 
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QWidget
 
 from workbench.drift_scores import explain_event
 from workbench.events import Event
-from workbench.figures.series import PlotChoice, PlotData, plot_data, plottable
+from workbench.figures.series import EventSorter, PlotChoice, PlotData, plot_data, plottable
 from workbench.result import Result
 from workbench.widgets.controls import Choice, Segments, button, check_box, column, frame, label, row, tip
 from workbench.widgets.display import Display
@@ -23,7 +23,7 @@ _SCOPES = (
 class PlotPage(QWidget):
     def __init__(self, display: Display) -> None:
         super().__init__()
-        self.display = display
+        self.display, self._sorter = display, EventSorter()
         self.metric_choice = Choice("Metric", [("Accuracy", "accuracy")])
         self.metric_choice.setToolTip(tip("What the plot shows, and the score table's first columns."))
         self.metric_choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -83,7 +83,7 @@ class PlotPage(QWidget):
             self.metric_choice.set_options((title, name) for name, title in plottable(result).items())
             self.display.metric = self.metric_choice.value()
             self.by_time.setVisible(result.schema.time is not None)
-            data = plot_data(result, self.choice())
+            data = plot_data(result, self.choice(), self._sorter)
         self.legend.set_keys(self._keys(result, data) if result and data else [])
         self.chart.lanes.chosen = self.display.learner, self.display.chosen_event
         self.chart.lanes.empty_text = _no_events_text(result)

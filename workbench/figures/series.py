@@ -1,7 +1,7 @@
 """What a plot of a run shows, whichever library draws it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -77,18 +77,46 @@ class PlotData:
     y_range: tuple[float, float]
 
 
+_SourceEvents = tuple[list[Event], Floats, Ints]
+_NO_EVENTS: _SourceEvents = ([], np.zeros(0), np.zeros(0, np.int64))
+
+
+class EventSorter:
+    """Sorts events by their source. Kept from one frame to the next, it handles only the new ones."""
+
+    def __init__(self) -> None:
+        self._sorted: dict[int, tuple[tuple[Event, ...], dict[str, _SourceEvents]]] = {}
+
+    def by_source(self, learner: int, events: tuple[Event, ...]) -> dict[str, _SourceEvents]:
+        seen, by_source = self._sorted.get(learner, ((), {}))
+        if not (seen and len(seen) <= len(events) and seen[-1] is events[len(seen) - 1]):
+            seen, by_source = (), {}
+        fresh: dict[str, list[Event]] = {}
+        for event in events[len(seen) :]:
+            fresh.setdefault(event.source, []).append(event)
+        for source, added in fresh.items():
+            earlier, instances, kinds = by_source.get(source, _NO_EVENTS)
+            by_source[source] = (
+                earlier + added,
+                np.append(instances, [event.instance for event in added]),
+                np.append(kinds, [EVENT_KINDS.index(event.kind) for event in added]),
+            )
+        self._sorted[learner] = events, by_source
+        return by_source
+
+
 def plottable(result: Result) -> dict[str, str]:
     """The name and title of everything that can go on the vertical axis."""
     metrics = {metric.name: metric.title for metric in result.metrics}
     return metrics | COSTS | {metric.name: metric.title for metric in class_metrics(result.schema)}
 
 
-def plot_data(result: Result, choice: PlotChoice) -> PlotData:
-    clock = _Clock(result, choice.by_time)
+def plot_data(result: Result, choice: PlotChoice, sorter: EventSorter | None = None) -> PlotData:
+    clock, sorter = _Clock(result, choice.by_time), sorter or EventSorter()
     shown: list[tuple[int | None, LearnerResult]] = [
         (index, learner) for index, learner in enumerate(result.learners) if index not in choice.hidden
     ]
-    lanes = [lane for index, _ in shown for lane in _lanes(index or 0, result, clock)]
+    lanes = [lane for index, _ in shown for lane in _lanes(index or 0, result, clock, sorter)]
     if choice.metric in COSTS:
         series = [_cost_series(index, learner, choice) for index, learner in shown]
         y_label, is_rate = COSTS[choice.metric], False
@@ -155,22 +183,20 @@ class _Clock:
         return np.interp(instances, self.instances, self.times) if self.in_time else instances
 
 
-def _lanes(index: int, result: Result, clock: _Clock) -> list[Lane]:
+def _lanes(index: int, result: Result, clock: _Clock, sorter: EventSorter) -> list[Lane]:
     learner = result.learners[index]
-    by_source: dict[str, list[Event]] = {source: [] for source in detector_sources(result, learner)}
-    for event in learner.events:
-        by_source[event.source].append(event)
+    silent = dict.fromkeys(detector_sources(result, replace(learner, events=())), _NO_EVENTS)
+    by_source = silent | sorter.by_source(index, learner.events)
     owner = f" · {learner.title}" if len(result.learners) > 1 else ""
-    codes = {kind: code for code, kind in enumerate(EVENT_KINDS)}
     return [
         Lane(
             learner.title if not source or len(by_source) == 1 else f"{source}{owner}",
             index,
             events,
-            clock.place(np.array([event.instance for event in events], np.float64)),
-            np.array([codes[event.kind] for event in events], np.int64),
+            clock.place(instances),
+            kinds,
         )
-        for source, events in by_source.items()
+        for source, (events, instances, kinds) in by_source.items()
     ]
 
 
