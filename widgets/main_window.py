@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QMargins, QSize
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtCore import QByteArray, QMargins, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolButton
 
 from workbench.errors import explain
 from workbench.experiment import Experiment
@@ -93,6 +93,13 @@ class MainWindow(QMainWindow):
         follow_layout(self.centralWidget() or self)
         return super().focusNextPrevChild(forwards)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Where the bar's captions do not fit, it shows only the icons."""
+        fits = self.width() >= self._full_width
+        style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon if fits else Qt.ToolButtonStyle.ToolButtonIconOnly
+        for captioned in self._captioned:
+            captioned.setToolButtonStyle(style)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -130,6 +137,11 @@ class MainWindow(QMainWindow):
         )
         self._bar = row(self.views, self._tools, margins=(10, 2, 10, 6), spacing=18)
         self._bar.addStrut(self._tools.sizeHint().height())
+        tools = self._tools.findChildren(QToolButton)
+        self._captioned = [
+            tool for tool in tools if tool.toolButtonStyle() != Qt.ToolButtonStyle.ToolButtonIconOnly
+        ]
+        self._full_width = self.views.sizeHint().width() + self._tools.sizeHint().width() + 40
         self.stack.addWidget(self.view)
         whole = column(frame(self._bar, "bar"), self.stack, spacing=0)
         whole.setStretch(1, 1)

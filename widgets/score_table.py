@@ -92,7 +92,10 @@ def _score_cells(result: Result, metric: Metric, overall: bool) -> list[Cell]:
     """A column, with the best value in bold, even if that is the baseline's."""
     values = [learner.value(metric, overall) for learner in (*result.learners, result.baseline)]
     best = (max if metric.higher_is_better else min)(filter(math.isfinite, values), default=None)
-    return [Cell(metric.text(value), bold=value == best) for value in values]
+    return [
+        Cell(metric.text(value), bold=best is not None and metric.text(value) == metric.text(best))
+        for value in values
+    ]
 
 
 def _row(index: int | None, learner: LearnerResult, scores: tuple[Cell, ...]) -> list[Cell]:

@@ -189,4 +189,6 @@ def _choice_text(value: Any) -> str:
         return number_text(value)
     if not value.strip():
         return {" ": "Space", "\t": "Tab"}.get(value, repr(value))
+    if not set(value) & set("aeiouy"):
+        return value.upper()  # An abbreviation, such as SGD or CSV.
     return (value[0].upper() + value[1:]).replace("_", " ")

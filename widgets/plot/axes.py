@@ -17,7 +17,7 @@ class NumberAxis(pg.AxisItem):
         self.is_rate = self.is_whole = False
 
     def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, int]]:
-        room = 30 if self.orientation == "left" else 40 + 9 * len(f"{maxVal:,.0f}")
+        room = max(30, size / 11) if self.orientation == "left" else 40 + 9 * len(f"{maxVal:,.0f}")
         least = max(abs(maxVal - minVal) * room / max(size, room), 1 if self.is_whole else 1e-300)
         power = 10.0 ** int(f"{least:e}".partition("e")[2])
         return [(next(step * power for step in (1, 2, 5, 10) if step * power >= least), 0)]
