@@ -22,7 +22,7 @@ class OnDrift(DetectingLearner):
     """Reset at the alarm; or switch then to a model started at the warning; or keep the old model
     predicting until that new one has caught up."""
 
-    catch_up_window: int = Field(200, ge=1, le=1_000_000)
+    catch_up_window: int = Field(1000, ge=1, le=1_000_000)
     """A new model has caught up when it does no worse over this many labels, or sooner if far ahead."""
 
     patience: int = Field(20_000, ge=1, le=10**12)

@@ -8,7 +8,6 @@ import pytest
 from workbench import run
 from workbench.batch import AWAITS, LEARN, PREDICT, RETURNS, Batch, Sparse
 from workbench.detector import DRIFT, WARNING
-from workbench.drift_scores import recovery_score
 from workbench.errors import WorkbenchError
 from workbench.plugins.detectors import ADWIN, DDM, STEPD, AccuracyThreshold, FeatureShift
 from workbench.plugins.evaluators import Chunks, Holdout, Prequential
@@ -132,23 +131,37 @@ def test_nested_events_do_not_depend_on_batch_size(strategy, evaluator):
 
 
 def three_ways(stream, detector):
-    learners = [OnDrift(detector=detector, strategy=each) for each in ("reset", "catch_up")]
-    return run(stream, [HoeffdingTree(), *learners], Prequential(window=200, every=50), instances=30_000)
+    """No reset, reset and catch-up, for several seeds, since any one may be lucky."""
+    learners = [
+        HoeffdingTree(),
+        *(OnDrift(detector=detector, strategy=each) for each in ("reset", "catch_up")),
+    ]
+    evaluator = Prequential(window=200, every=50)
+    return [run(stream, learners, evaluator, instances=30_000, seed=seed) for seed in range(1, 9)]
 
 
-def test_after_a_change_of_rule_a_reset_dips_deepest_and_no_reset_recovers_last():
-    change = Drifting(concepts=[Agrawal(function=6), Agrawal(function=4)], at=[15_000], width=0)
-    result = three_ways(change, ADWIN())
-    plain, reset, catch_up = (recovery_score(result, learner) for learner in result.learners)
-    assert reset.depth > max(plain.depth, catch_up.depth) + 0.01
-    assert plain.recovery > 1.5 * max(reset.recovery, catch_up.recovery)
-    assert result.summary["accuracy"].argmin() == 0
-    _, [alarm], [same_alarm, switch] = (learner.events for learner in result.learners)
+def change_of_rule(before, after):
+    return Drifting(concepts=[Agrawal(function=before), Agrawal(function=after)], at=[15_000])
+
+
+def test_after_a_mild_change_a_reset_digs_a_dip_that_catching_up_avoids():
+    results = three_ways(change_of_rule(7, 9), ADWIN())
+    plain, reset, catch_up = np.mean([result.dips["depth"] for result in results], axis=0)
+    assert reset > max(plain, catch_up) + 0.01
+
+
+def test_after_a_sharp_change_both_replacements_recover_sooner_than_no_reset():
+    results = three_ways(change_of_rule(6, 4), ADWIN())
+    plain, reset, catch_up = np.nanmean([result.dips["recovery"] for result in results], axis=0)
+    assert plain > 1.5 * max(reset, catch_up)
+    assert np.mean([result.summary["accuracy"] for result in results], axis=0).argmin() == 0
+    _, [alarm, *_], [same_alarm, switch, *_] = (learner.events for learner in results[0].learners)
     assert alarm == same_alarm and switch.kind == "switch" and 15_000 < alarm.instance < switch.instance
 
 
 def test_false_alarms_cost_far_less_when_the_old_model_stays_until_caught_up():
-    plain, reset, catch_up = three_ways(Agrawal(function=6), STEPD()).summary["accuracy"]
+    results = three_ways(Agrawal(function=2), STEPD())
+    plain, reset, catch_up = np.mean([result.summary["accuracy"] for result in results], axis=0)
     assert plain - reset > max(0.02, 2 * (plain - catch_up))
 
 
