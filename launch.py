@@ -4,6 +4,7 @@ python3 launch.py [ARGUMENTS]         the `workbench` command; with no arguments
 python3 launch.py --test [ARGUMENTS]  the tests
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -27,6 +28,9 @@ def install(extra: str) -> None:
     pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"]
     if subprocess.run(pip, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
         sys.exit("The set-up failed; pip's message above says why.")
+    # pip does this for an ordinary install, but not for an editable one.
+    for folder in ("workbench", "widgets", "plugins"):
+        compileall.compile_dir(ROOT / folder, quiet=2)
     stamp.write_text(wanted)
 
 

@@ -6,12 +6,12 @@ from pydantic import Field, model_validator
 
 from workbench.arrays import Flags, Floats
 from workbench.compiled import kernel
-from workbench.detector import DRIFT, STABLE, WARNING, Detector, Monitor
+from workbench.detector import DRIFT, WARNING, Detector, Monitor
 from workbench.views import Reading
 
 _ROWS, _LAST_MISTAKE, _MISTAKES, _SQUARES, _BEST, _RATIO, _SIGNAL = range(7)
 _UNCOUNTED_ROWS = 30
-_STRIDE = 256
+_STRIDE = 128
 
 
 class EDDM(Detector):
@@ -44,46 +44,48 @@ class EDDM(Detector):
 
 class EDDMMonitor(Monitor):
     def __init__(self, recipe: EDDM) -> None:
-        self.ratios = {"warning": recipe.warning_ratio, "drift": recipe.drift_ratio}
-        self.warm_up = recipe.warm_up
+        self.limits = np.array([recipe.warm_up, recipe.warning_ratio, recipe.drift_ratio])
         self.state = np.zeros(7)
 
     def scan(self, errors: Floats, signals: Flags) -> int:
-        return _scan(self.state, self.warm_up, self.ratios["warning"], self.ratios["drift"], errors, signals)
+        return _scan(self.state, self.limits, errors, signals)
 
     def reading(self) -> Reading:
         ratio = float(self.state[_RATIO]) or 1.0
-        return Reading("Spacing of mistakes, as a share of its best", ratio, dict(self.ratios))
+        thresholds = {"warning": float(self.limits[1]), "drift": float(self.limits[2])}
+        return Reading("Spacing of mistakes, as a share of its best", ratio, thresholds)
 
 
 @kernel
-def _scan(
-    state: Floats, warm_up: int, warning_ratio: float, drift_ratio: float, errors: Floats, signals: Flags
-) -> int:
+def _scan(state: Floats, limits: Floats, errors: Floats, signals: Flags) -> int:
+    warm_up, warning_ratio, drift_ratio = limits[0], limits[1], limits[2]
     earlier, last, mistakes, squares, best, ratio, signal = state
     places, verdicts = np.empty(_STRIDE + 1, np.int64), np.empty(_STRIDE + 1, np.uint8)
     for start in range(0, len(errors), _STRIDE):
         # Listing the mistakes first spares a branch that no processor can predict.
         stop, found = min(start + _STRIDE, len(errors)), 0
         for row in range(start, stop):
-            places[found] = row
-            found += errors[row] > 0.5
-        verdicts[0] = signal
+            places[np.uint64(found)] = row
+            found += errors[np.uint64(row)] > 0.5
+        verdicts[0], changes = signal, 0
         for index in range(found):
-            rows = earlier + places[index] + 1.0
+            rows = earlier + places[np.uint32(index)] + 1.0
             mistakes, squares, last = mistakes + 1.0, squares + (rows - last) ** 2, rows
             spacing = (rows + 2.0 * math.sqrt(abs(squares * mistakes - rows * rows))) / mistakes
             best = max(best, spacing) if rows >= _UNCOUNTED_ROWS else best
             ratio = spacing / best if mistakes > warm_up and best > 0.0 else 1.0
-            signal = DRIFT if ratio < drift_ratio else WARNING if ratio < warning_ratio else STABLE
-            verdicts[index + 1] = signal
+            signal = DRIFT if ratio < drift_ratio else WARNING * (ratio < warning_ratio)
+            verdicts[np.uint32(index + 1)] = signal
+            changes += signal != verdicts[0]
             if signal == DRIFT:
                 stop = places[index] + 1
                 break
         found = 0
         for row in range(start, stop):
-            found += errors[row] > 0.5
-            signals[row] = verdicts[found]
+            signals[np.uint64(row)] = verdicts[0]
+        for row in range(start, stop if changes else start):
+            found += errors[np.uint32(row)] > 0.5
+            signals[np.uint32(row)] = verdicts[np.uint32(found)]
         if signal == DRIFT:
             state[:] = 0.0
             return stop

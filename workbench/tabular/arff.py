@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.arrays import Floats
 from workbench.batch import Sparse
@@ -15,8 +14,9 @@ from workbench.errors import WorkbenchError
 from workbench.schema import Column, Schema
 from workbench.tabular.arff_header import read_header
 from workbench.tabular.blocks import Block, TextInput
-from workbench.tabular.cells import Cells, Words, strings, to_arrow, to_mask, to_numpy, words_of
+from workbench.tabular.cells import Cells, Words, strings, to_arrow, to_numpy, words_of
 from workbench.tabular.dates import DateStyle
+from workbench.tabular.declared import Declared
 from workbench.tabular.limits import MAX_COLUMNS, MAX_DENSE_COLUMNS
 from workbench.tabular.numbers import Missing, NumberStyle
 from workbench.tabular.raw import CellError, Chunk, Chunks, RawTable, located, quoted
@@ -81,7 +81,7 @@ class _Parser:
         numeric = [column.type == "numeric" and column.name not in ignored for column in columns]
         self.is_number = np.append(numeric & ~packed, False)
         """Which attributes are dense numbers. The last entry answers for a row's weight."""
-        self.values = {i: strings(columns[i].categories) for i in self.dense if columns[i].type == "nominal"}
+        self.values = {i: Declared(columns[i].categories) for i in self.dense if columns[i].type == "nominal"}
 
     def chunks(self) -> Chunks:
         yield self._chunk(Block(b"", 1))
@@ -105,6 +105,9 @@ class _Parser:
                 chunk.columns[column.name] = numbers.take(grid[slot])
                 continue
             try:
+                if index in self.values and column.name not in self.ignored:
+                    chunk.columns[column.name] = self._categories(index, tokens, grid[slot])
+                    continue
                 omitted = grid[slot] == len(tokens.values)
                 chunk.columns[column.name] = self._cells(index, values.take(to_arrow(grid[slot])), omitted)
             except CellError as error:
@@ -166,20 +169,20 @@ class _Parser:
             raise WorkbenchError(f"{chunk.place(rows[np.argmin(usable)])}: a weight must be at least 0.")
         return weights
 
+    def _categories(self, index: int, tokens: Tokens, picks: np.ndarray) -> Words:
+        declared = self.values[index]
+        codes, row = declared.codes(tokens, picks)
+        if row >= 0:
+            value = quoted(tokens.values[int(picks[row])].as_py())
+            raise CellError(f"{value} is not a declared value. Declare it, or fix the cell.", row)
+        return Words(declared.labels, codes, "nominal")
+
     def _cells(self, index: int, texts: pa.Array, omitted: np.ndarray) -> Cells:
         column = self.columns[index]
         if column.name in self.ignored:
             return np.full(len(texts), np.nan)
         if column.type == "numeric":
             return numbers_of(texts, self.missing)
-        if column.type == "nominal":
-            codes = to_numpy(pc.index_in(texts, value_set=self.values[index]), np.int32, -1)
-            codes = np.where(omitted, 0 if column.categories else -1, codes)
-            if (undeclared := (codes < 0) & to_mask(texts.is_valid()) & ~omitted).any():
-                row = int(np.argmax(undeclared))
-                cause = f"{quoted(texts[row].as_py())} is not a declared value. Declare it, or fix the cell."
-                raise CellError(cause, row)
-            return Words(self.values[index], codes, "nominal")
         words = words_of(texts, "text")
         words = Words(words.labels, np.where(omitted, -1, words.indices), "text")
         if column.type == "text":

@@ -58,6 +58,10 @@ class Tokens(NamedTuple):
 
     values: pa.Array
     """Text without its quotes and escapes. A bare ? is null."""
+    letters: Bytes
+    offsets: Indices
+    present: NDArray[np.bool_]
+    """These three are what `values` is made of. Eight bytes may be read at any offset."""
     columns: Indices
     starts: Indices
     lines: Indices
@@ -84,7 +88,7 @@ def split(block: Block, kinds: Bytes, name: str) -> Tokens:
     data = np.frombuffer(bytearray(block.data) + b"\n\n", np.uint8)
     # Memory that is never written is never taken, so these bounds can be generous.
     most, most_rows = len(data), len(data) // 2 + 2
-    letters, present = np.empty(most, np.uint8), np.ones(most, np.bool_)
+    letters, present = np.empty(most + 8, np.uint8), np.ones(most, np.bool_)
     offsets, columns = np.empty(most + 1, np.int32), np.empty(most, np.int32)
     starts, lines = np.empty(most_rows, np.int32), np.empty(most_rows, np.int32)
     is_sparse = np.zeros(most_rows, np.bool_)
@@ -95,7 +99,8 @@ def split(block: Block, kinds: Bytes, name: str) -> Tokens:
         None if present[:count].all() else pa.py_buffer(np.packbits(present[:count], bitorder="little"))
     )
     values = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(letters), validity)
-    return Tokens(values, columns[:count], starts[: rows + 1], lines[:rows].copy(), is_sparse[:rows])
+    parts = letters, offsets, present[:count]
+    return Tokens(values, *parts, columns[:count], starts[: rows + 1], lines[:rows].copy(), is_sparse[:rows])
 
 
 @lean_kernel

@@ -86,9 +86,9 @@ class Watcher(Stateful):
     def _describe(self, count: int, recent: float, before: float) -> str:
         if self.reads_features or not count:
             return ""
-        if self.is_regression:
-            return f"Mean error {recent:,.4g} over the last {count} labels, against {before:,.4g} before."
-        return f"Error rate {recent:.0%} over the last {count} labels, against {before:.0%} before."
+        what, style = ("Mean error", ",.4g") if self.is_regression else ("Error rate", ".0%")
+        figures = f"{what} {recent:{style}} over the last {count} labels, against {before:{style}} before."
+        return figures if recent > before else f"A brief burst of errors. {figures}"
 
 
 @kernel
