@@ -2,7 +2,7 @@
 
 from workbench.errors import WorkbenchError
 
-MAX_BATCH_ROWS = 32_768
+MAX_BATCH_ROWS = 16_384
 _MAX_BATCH_VOTES = 2**20
 
 

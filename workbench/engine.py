@@ -15,6 +15,7 @@ from workbench.errors import WorkbenchError, explain
 from workbench.evaluator import Evaluator, Plan
 from workbench.experiment import GENERATED_INSTANCES, Experiment
 from workbench.learner import Learner, Model
+from workbench.parallel import Sideline
 from workbench.randomness import derive_seed
 from workbench.result import Costs, LearnerResult, Result, RunState
 from workbench.saving.known_classes import KnownClasses
@@ -46,6 +47,7 @@ class Progress(Stateful):
         self.known = KnownClasses(experiment, schema)
         self.schedule = evaluator.start(self.known.schema, derive_seed(seed, "evaluator"))
         self.schema = self.schedule.schema
+        self.instances = 0
         folds = self.schedule.folds
         self.marker = Marker(folds, evaluator.every)
         self.baseline = Scoreboard(schema.task, evaluator, folds)
@@ -73,9 +75,15 @@ class Progress(Stateful):
 
     def step(self, plans: list[Plan]) -> Report:
         self.schema = plans[0].batch.schema
-        marking = self.marker.mark(plans)
-        self.baseline.add_baseline(marking, self.schema.outputs)
-        return Report(plans, [track.step(plans, marking) for track in self.tracks])
+        self.instances = int(plans[0].batch.now[-1]) + 1
+        return Report(plans, [track.step(plans) for track in self.tracks])
+
+    def score(self, report: Report) -> None:
+        marking = self.marker.mark(report.plans)
+        self.baseline.add_baseline(marking, report.plans[0].batch.schema.outputs)
+        for track, votes in zip(self.tracks, report.votes, strict=True):
+            if votes is not None:
+                track.score(report.plans, marking, votes)
 
 
 class Run:
@@ -100,6 +108,8 @@ class Run:
         self.error: str | None = None
         self.seconds = 0.0
         self._sizer = BatchSizer(batch_size, watched)
+        # Unless the scores are needed after each batch, one is scored while the next is learned.
+        self._scoring = Sideline(in_background=not watched and experiment.checkpoint is None)
         _check_nesting(experiment.stream)
         self.source = experiment.stream.start(experiment.seed)
         self.limit = experiment.instances or (GENERATED_INSTANCES if self.source.endless else None)
@@ -120,7 +130,7 @@ class Run:
 
     @property
     def instances(self) -> int:
-        return self.progress.marker.instances
+        return self.progress.instances
 
     def advance(self, at_most: int | None = None) -> bool:
         """Run one batch, of at most so many rows. Returns whether there may be more."""
@@ -151,6 +161,7 @@ class Run:
 
     def result(self) -> Result:
         """The result so far. It never changes, so it can go to another thread."""
+        self._scoring.finish()
         final, drifts = self.state != "running", self.source.drifts
         known = [length for length in (self.limit, self.source.length) if length is not None]
         baseline = self.progress.baseline.scores(final)
@@ -205,6 +216,7 @@ class Run:
             return None
         started = working_time()
         report = self.progress.step(self.progress.schedule.plan(self.progress.known.added_to(batch)))
+        self._scoring.add(partial(self.progress.score, report))
         self._sizer.note(len(batch), working_time() - started, self.progress.schema.outputs)
         if self._checkpoints:
             self._checkpoints.note(batch)

@@ -1,5 +1,7 @@
 """A result as pandas tables."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,16 @@ from workbench.drift_scores import DetectionScore, Dip, detection_scores, recove
 from workbench.errors import WorkbenchError
 from workbench.events import Event
 from workbench.result import LearnerResult, Result
-from workbench.scoring.metrics import class_metrics
+from workbench.schema import Task
+from workbench.scoring.metrics import METRICS, class_metrics
 
 
 def summary_frame(result: Result) -> pd.DataFrame:
     return pd.DataFrame(
         np.array([[learner.value(metric) for metric in result.metrics] for learner in result.learners]),
         index=pd.Index([learner.name for learner in result.learners], name="learner"),
-        columns=[metric.name for metric in result.metrics],
+        columns=_metric_names(result.schema.task).view(),
+        copy=False,
     )
 
 
@@ -60,6 +64,11 @@ def confusion_frame(result: Result, learner: LearnerResult) -> pd.DataFrame:
     classes = result.schema.classes[: len(learner.scores.confusion)]
     rows, columns = pd.Index(classes, name="actual"), pd.Index(classes, name="predicted")
     return pd.DataFrame(learner.scores.confusion, rows, columns, copy=True)
+
+
+@cache
+def _metric_names(task: Task) -> pd.Index:
+    return pd.Index([metric.name for metric in METRICS[task]])
 
 
 def _curve(result: Result, learner: LearnerResult) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -47,6 +47,30 @@ def in_parallel(work: Callable[[ItemT], OutcomeT], items: Sequence[ItemT]) -> li
             if not future.cancel():
                 future.result()
     return [outcomes[index] for index in range(len(items))]
+
+
+class Sideline:
+    """Jobs done one at a time and in order, on another core if `in_background` and there is one."""
+
+    def __init__(self, in_background: bool) -> None:
+        self._in_background = in_background and thread_count() > 1
+        self._pending: tuple[Future[None], Callable[[], None]] | None = None
+
+    def add(self, job: Callable[[], None]) -> None:
+        self.finish()
+        if self._in_background:
+            self._pending = _pool(os.getpid()).submit(job), job
+        else:
+            job()
+
+    def finish(self) -> None:
+        """Wait for the last job, and raise what it raised."""
+        if self._pending:
+            (future, job), self._pending = self._pending, None
+            if future.cancel():
+                job()
+            else:
+                future.result()
 
 
 @cache

@@ -38,7 +38,7 @@ class Track(Stateful):
         except Exception as error:
             self.error = explain(error)
 
-    def step(self, plans: list[Plan], marking: Marking) -> list[Floats] | None:
+    def step(self, plans: list[Plan]) -> list[Floats] | None:
         """Each fold's predictions, or None if the learner has failed."""
         if self.error:
             return None
@@ -47,12 +47,15 @@ class Track(Stateful):
             votes = [model.step(plan.batch) for model, plan in zip(self.models, plans, strict=True)]
             self.seconds += max(working_time() - started, 1e-9)
             self._gather_events()
-            self._note_costs(int(marking.instances[-1]))
+            self._note_costs(int(plans[0].batch.now[-1]) + 1)
         except Exception as error:
             self.error = explain(error)
             return None
-        self.scoreboard.add(marking, self._on_arrival(plans, votes) if marking.late else votes)
         return votes
+
+    def score(self, plans: list[Plan], marking: Marking, votes: list[Floats]) -> None:
+        """Touches nothing that `step` does, so it may run beside the next step."""
+        self.scoreboard.add(marking, self._on_arrival(plans, votes) if marking.late else votes)
 
     def result(self, final: bool) -> LearnerResult:
         scores = self.scoreboard.scores(final)

@@ -12,7 +12,7 @@ from workbench.widgets.experiment_panel import Draft
 from workbench.widgets.main_window import MainWindow
 
 PATIENCE = 180_000
-"""Milliseconds; the first run of a session may have to compile."""
+"""Milliseconds; the first run may have to compile."""
 
 
 def own_threads():

@@ -44,8 +44,8 @@ class Checkpoints:
                 )
             progress, position, bookmark, checksums = Decoder(arrays).decode(manifest["checkpoint"])
             run.seconds = manifest["seconds"]
-        if run.limit is not None and run.limit < progress.marker.instances:
-            raise WorkbenchError(f"{self.path} is already at instance {progress.marker.instances:,}.")
+        if run.limit is not None and run.limit < progress.instances:
+            raise WorkbenchError(f"{self.path} is already at instance {progress.instances:,}.")
         self._find_place(run, position, bookmark, checksums)
         run.replace_progress(progress)
         return None

@@ -42,6 +42,7 @@ class Ranking(Stateful):
         self.window, self.fading, self.most_classes = window, fading, most_classes
         self.tallies: dict[int, Tally] = {}
         self.count = 0
+        self.lightest, self.heaviest = np.inf, 0.0
         self.kept: list[_Part] | None = []
 
     def add(self, rows: Marked, votes: Floats) -> Floats:
@@ -60,7 +61,7 @@ class Ranking(Stateful):
     def exact_area(self) -> float | None:
         if self.kept is None or not self.count:
             return None
-        even = len({bound(part[1]) for part in self.kept for bound in (np.min, np.max)}) == 1
+        even = self.lightest == self.heaviest
         weight = np.zeros(0) if even else np.concatenate([part[1] for part in self.kept])
         keys = np.empty(self.count, np.uint64)
         areas = []
@@ -96,6 +97,8 @@ class Ranking(Stateful):
             return
         self.kept.append((rows.truth, rows.weight, votes))
         self.count += len(votes)
+        self.lightest = min(self.lightest, float(rows.weight.min()))
+        self.heaviest = max(self.heaviest, float(rows.weight.max()))
         if len(self.kept) > _MOST_PARTS:
             self.kept = [_joined(self.kept)]
 

@@ -1,0 +1,34 @@
+"""Files from each released format version open whole. Never regenerate them: write a migration."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from workbench import Experiment, Result, Study, run
+from workbench.plugins.learners import Saved
+
+each_version = pytest.mark.parametrize(
+    "folder", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda folder: folder.name
+)
+
+
+@each_version
+def test_an_experiment_and_a_study_open(folder):
+    assert run(Experiment.load(folder / "experiment.toml")).true_drifts == [500]
+    assert len(Study.load(folder / "study.toml").grid().cells()) == 8
+
+
+@each_version
+def test_every_model_of_a_result_goes_on_learning(folder):
+    saved = Result.load(folder / "regression.wbr")
+    assert saved.instances == 300 and saved.summary.notna().all(axis=None)
+    learners = [Saved(path=folder / "regression.wbr", model=name) for name in saved.summary.index]
+    assert run(saved.experiment.stream, learners, instances=200).errors == {}
+
+
+@each_version
+def test_a_checkpoint_of_every_learner_detector_and_transform_resumes(folder, tmp_path):
+    path = shutil.copy(folder / "classification.wbr", tmp_path)
+    resumed = run(Result.load(path).experiment, instances=500, checkpoint=path)
+    assert resumed.errors == {} and resumed.scored == 500
