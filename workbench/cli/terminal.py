@@ -49,9 +49,8 @@ def print_scores(result: Result) -> None:
     rows.append(["(no-change baseline)", *cells(result.baseline)])
     ending = "" if result.state == "finished" else f" ({result.state})"
     scored = "" if result.scored == result.instances else f", {result.scored:,} of them scored"
-    print(
-        f"{result.experiment.stream.label()}: {result.instances:,} instance{'s' * (result.instances != 1)}{scored}{ending}"
-    )
+    noun = "instance" if result.instances == 1 else "instances"
+    print(f"{result.experiment.stream.label()}: {result.instances:,} {noun}{scored}{ending}")
     for name, value in result.status.items():
         print(f"{name}: {value}")
     evaluator = result.experiment.evaluator
