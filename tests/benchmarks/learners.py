@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.learners [--shape NAME]... [--learner NAME]...
 
-The default takes about a quarter of an hour, nearly all of it in the peers.
+The default takes about half an hour, nearly all of it in the peers.
 """
 
 import argparse

@@ -7,19 +7,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.files import peak_megabytes
 from tests.benchmarks.peers import best_seconds, print_table
 from tests.benchmarks.shapes import SHAPES
 from workbench import Result, run
 from workbench.plugins.learners import AdaptiveRandomForest, HoeffdingTree
 from workbench.plugins.streams import Agrawal, Table
 from workbench.registry import registry
-
-PEAK = """
-import resource, sys
-from workbench.cli import main
-main(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
 
 
 def command(*arguments, **environment):
@@ -56,8 +50,8 @@ def scaling():
     for rows in (10**6, 10**7, 10**8):
         line = ["run", "--stream", "SEA", "--learner", "HoeffdingTree", "--instances", str(rows)]
         started = time.perf_counter()
-        output = subprocess.run([sys.executable, "-c", PEAK, *line], capture_output=True, text=True).stdout
-        yield f"{rows:,}", f"{time.perf_counter() - started:.1f} s", f"{int(output.split()[-1]) // 1024} MB"
+        peak = peak_megabytes(*line)
+        yield f"{rows:,}", f"{time.perf_counter() - started:.1f} s", f"{peak:.0f} MB"
 
 
 def first_compiles(folder):
