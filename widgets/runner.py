@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -175,6 +176,8 @@ class Runner(QObject):
 
     def _show(self, result: Result | None) -> None:
         if result and result is not self.result:
+            if result.instances:
+                _spare_the_libraries()
             self.result = result
             self.progressed.emit(result)
 
@@ -182,6 +185,12 @@ class Runner(QObject):
         if (state, waiting) != (self.state, self.waiting):
             self.state, self.waiting = state, waiting
             self.state_changed.emit()
+
+
+@cache
+def _spare_the_libraries() -> None:
+    """By the first row they are loaded for good, and going over them would stall each full collection."""
+    gc.freeze()
 
 
 def _kinds(experiment: Experiment) -> set[type]:
