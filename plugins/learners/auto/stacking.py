@@ -12,10 +12,10 @@ import numpy as np
 from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
+from workbench.lane_math import log
+from workbench.lanes import LANES, load, store
 from workbench.plugins.learners.auto.evidence import FIGURES, KNOWN, MAX_MEMBERS, Evidence
 from workbench.plugins.learners.gradient.vectors import add_row, dot
-from workbench.plugins.learners.trees.core.lane_math import log
-from workbench.plugins.learners.trees.core.lanes import LANES, load, store
 
 TERMS = 2 * FIGURES
 """The figures, and for classes their logarithms too."""

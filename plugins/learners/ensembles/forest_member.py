@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Flags, Floats
 from workbench.batch import LEARN, PREDICT, Batch, Rows
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.detector import DRIFT, STABLE, WARNING
+from workbench.lanes import keep_loops_rolled
 from workbench.plugins.detectors.adaptive_window import add_error, clear_window, new_windows
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
-from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
 from workbench.plugins.learners.trees.core.pools import free_subtrees, must_pause, new_leaf
-from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.regression import (
     Fits,
     learn_target,

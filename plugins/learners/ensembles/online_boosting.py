@@ -5,13 +5,13 @@ import numpy as np
 from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, Batch, Rows
 from workbench.compiled import lean_kernel
+from workbench.lane_math import log
+from workbench.lanes import LANES, larger, load, store, whole_lanes
 from workbench.learner import Model
 from workbench.parallel import in_parallel, thread_count
 from workbench.plugins.learners.ensembles.any_learner import EnsembleOfAny
 from workbench.plugins.learners.ensembles.ensemble import Ensemble
 from workbench.plugins.learners.ensembles.rechecking import step_and_recheck
-from workbench.plugins.learners.trees.core.lane_math import log
-from workbench.plugins.learners.trees.core.lanes import LANES, larger, load, store, whole_lanes
 from workbench.schema import Schema
 
 _RIGHT, _WRONG = range(2)

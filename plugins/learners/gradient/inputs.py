@@ -12,16 +12,7 @@ from numpy.typing import NDArray
 from workbench.arrays import Floats, Ints, padded
 from workbench.batch import Batch, Sparse
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.gradient.scaling import (
-    Scaler,
-    new_scaler,
-    note,
-    offsets_of,
-    refresh,
-    refresh_is_due,
-    scaled,
-)
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lanes import (
     LANES,
     Lanes,
     lane_numbers,
@@ -30,6 +21,15 @@ from workbench.plugins.learners.trees.core.lanes import (
     store,
     where,
     whole_lanes,
+)
+from workbench.plugins.learners.gradient.scaling import (
+    Scaler,
+    new_scaler,
+    note,
+    offsets_of,
+    refresh,
+    refresh_is_due,
+    scaled,
 )
 from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from workbench.arrays import Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.lanes import keep_loops_rolled
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
@@ -30,7 +31,6 @@ from workbench.plugins.learners.gradient.targets import (
     vote,
 )
 from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, signed, squared_length
-from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 
 
 class Pace(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.trees.core.lanes import Lanes, larger, load, smaller, store, where
+from workbench.lanes import Lanes, larger, load, smaller, store, where
 from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments, merge, new_moments, variance
 
 EAGER_ROWS = 1024

@@ -11,9 +11,8 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints, padded
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, offsets_of, scaled, unscaled
-from workbench.plugins.learners.trees.core.lane_math import exp
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lane_math import exp
+from workbench.lanes import (
     LANES,
     in_lane,
     lane_numbers,
@@ -25,6 +24,7 @@ from workbench.plugins.learners.trees.core.lanes import (
     where,
     whole_lanes,
 )
+from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, offsets_of, scaled, unscaled
 from workbench.schema import Schema
 
 SMOOTH, MARGIN = range(2)

@@ -2,10 +2,11 @@ from pydantic import Field
 
 from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_kernel
+from workbench.lanes import keep_loops_rolled
 from workbench.learner import Model
 from workbench.plugins.learners.trees.core.growth import learn_at_leaf, split
-from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import (
@@ -14,7 +15,6 @@ from workbench.plugins.learners.trees.core.pools import (
     new_leaf,
     undo_split,
 )
-from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.split_search import best_split, hoeffding_bound
 from workbench.plugins.learners.trees.core.statistics import (

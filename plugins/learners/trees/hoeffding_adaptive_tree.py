@@ -4,8 +4,10 @@ from pydantic import Field
 
 from workbench.arrays import Flags, Floats, padded
 from workbench.batch import LEARN, PREDICT, Rows
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.detector import DRIFT, STABLE, WARNING
+from workbench.lanes import keep_loops_rolled
 from workbench.learner import Model
 from workbench.plugins.detectors.adaptive_window import (
     add_error,
@@ -15,7 +17,6 @@ from workbench.plugins.detectors.adaptive_window import (
     window_width,
 )
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
-from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
 from workbench.plugins.learners.trees.core.pools import (
@@ -24,7 +25,6 @@ from workbench.plugins.learners.trees.core.pools import (
     must_pause,
     new_leaf,
 )
-from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.tables import find_cell

@@ -2,13 +2,13 @@ from typing import Literal
 
 from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_kernel
+from workbench.lanes import keep_loops_rolled
 from workbench.learner import Model
-from workbench.plugins.learners.trees.core.lanes import keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import ADAPTIVE, MAJORITY, NAIVE_BAYES, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import must_pause
-from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.plugins.learners.trees.core.regression import (
     BANDS,
     Fits,

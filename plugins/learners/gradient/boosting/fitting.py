@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.gradient.boosting.window import BINS, Window
-from workbench.plugins.learners.gradient.vectors import signed
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lanes import (
     LANES,
     Lanes,
     in_lane,
@@ -25,6 +23,8 @@ from workbench.plugins.learners.trees.core.lanes import (
     total,
     where,
 )
+from workbench.plugins.learners.gradient.boosting.window import BINS, Window
+from workbench.plugins.learners.gradient.vectors import signed
 
 Places = NDArray[np.uint64]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from workbench.arrays import Flags, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
+from workbench.lanes import spread, store
 from workbench.plugins.detectors.adaptive_window import add_error, window_width
 from workbench.plugins.learners.gradient.boosting.fitting import (
     CURVATURE,
@@ -17,7 +18,6 @@ from workbench.plugins.learners.gradient.boosting.fitting import (
 from workbench.plugins.learners.gradient.boosting.window import Window, add, held, list_places, read, rebin
 from workbench.plugins.learners.gradient.targets import Outputs, Target, admit, score_count, soften
 from workbench.plugins.learners.gradient.vectors import add_row, add_to_row, rounded_up, signed
-from workbench.plugins.learners.trees.core.lanes import spread, store
 from workbench.randomness import Random, below, uniform
 
 DAMPING = 1.0

@@ -4,6 +4,7 @@ from pydantic import Field
 from workbench.arrays import Floats, padded
 from workbench.batch import Batch
 from workbench.events import Event
+from workbench.lanes import LANES
 from workbench.learner import Learner, Model
 from workbench.plugins.detectors.adaptive_window import new_windows
 from workbench.plugins.learners.gradient.boosting.fitting import Fit, Trees
@@ -16,7 +17,6 @@ from workbench.plugins.learners.gradient.targets import (
     room_for_outputs,
     with_classes,
 )
-from workbench.plugins.learners.trees.core.lanes import LANES
 from workbench.randomness import new_random
 from workbench.schema import Schema
 from workbench.views import ModelView

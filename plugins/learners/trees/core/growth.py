@@ -2,7 +2,7 @@
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.trees.core.lanes import LANES, in_lane, spread
+from workbench.lanes import LANES, in_lane, spread
 from workbench.plugins.learners.trees.core.layout import LEAF, WEIGHT, Tree
 from workbench.plugins.learners.trees.core.pools import (
     draw_features,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.trees.core.lanes import LANES, spread, store
+from workbench.lanes import LANES, spread, store
 from workbench.plugins.learners.trees.core.layout import (
     CELLS,
     FAN_OUT,

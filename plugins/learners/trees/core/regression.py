@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.trees.core.growth import split
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lanes import (
     LANES,
     Lanes,
     larger,
@@ -26,6 +25,7 @@ from workbench.plugins.learners.trees.core.lanes import (
     total,
     where,
 )
+from workbench.plugins.learners.trees.core.growth import split
 from workbench.plugins.learners.trees.core.layout import (
     ADAPTIVE,
     LEAF,

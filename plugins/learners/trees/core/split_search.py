@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.trees.core.lane_math import LN_2, log, normal_below
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lane_math import LN_2, log, normal_below
+from workbench.lanes import (
     LANES,
     Lanes,
     in_lane,

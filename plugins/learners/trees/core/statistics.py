@@ -5,8 +5,8 @@ import numpy as np
 from workbench.arrays import Floats
 from workbench.batch import LEARN, Rows
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.trees.core.lane_math import log
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lane_math import log
+from workbench.lanes import (
     LANES,
     Lanes,
     lane_numbers,

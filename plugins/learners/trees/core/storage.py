@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from workbench.arrays import Ints
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_kernel
-from workbench.plugins.learners.trees.core.lanes import LANES, whole_lanes
+from workbench.lanes import LANES, whole_lanes
 from workbench.plugins.learners.trees.core.layout import (
     CELL,
     HIGHEST,
@@ -20,7 +21,6 @@ from workbench.plugins.learners.trees.core.layout import (
     Tree,
 )
 from workbench.plugins.learners.trees.core.pools import forget_statistics
-from workbench.plugins.learners.trees.core.reference import by_reference
 from workbench.randomness import new_random
 from workbench.schema import Schema
 

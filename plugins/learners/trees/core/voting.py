@@ -4,8 +4,8 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.plugins.learners.trees.core.lane_math import exp, log
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lane_math import exp, log
+from workbench.lanes import (
     LANES,
     Lanes,
     in_lane,

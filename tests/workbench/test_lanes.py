@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from workbench.compiled import lean_kernel
-from workbench.plugins.learners.trees.core.lane_math import exp, log, normal_below
-from workbench.plugins.learners.trees.core.lanes import LANES, load, store
+from workbench.lane_math import exp, log, normal_below
+from workbench.lanes import LANES, load, store
 
 
 @lean_kernel

@@ -3,7 +3,7 @@
 import math
 
 from workbench.compiled import lean_inline_helper
-from workbench.plugins.learners.trees.core.lanes import (
+from workbench.lanes import (
     Lanes,
     exponent,
     larger,
