@@ -1,9 +1,12 @@
 """Array types, and the one way in which arrays of state grow."""
 
+import ctypes
+import math
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -11,6 +14,15 @@ Flags = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
 
 ArrayT = TypeVar("ArrayT", bound=NDArray[Any])
+
+_CACHE_LINE = 64
+
+
+def aligned(shape: Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no lanes straddle two."""
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))
+    return np.ndarray(shape, dtype, memory.data, -address % _CACHE_LINE)
 
 
 def padded(array: ArrayT, size: int, axis: int = 0, fill: float = 0) -> ArrayT:
@@ -20,7 +32,7 @@ def padded(array: ArrayT, size: int, axis: int = 0, fill: float = 0) -> ArrayT:
     shape = list(array.shape)
     shape[axis] = size
     larger = np.full(shape, fill, array.dtype) if fill else np.zeros(shape, array.dtype)
-    larger[tuple(slice(length) for length in array.shape)] = array
+    larger[tuple(map(slice, array.shape))] = array
     return larger  # type: ignore[return-value]
 
 

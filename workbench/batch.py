@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,9 @@ class Sparse(NamedTuple):
     @staticmethod
     def of(starts: ArrayLike, columns: ArrayLike, values: ArrayLike) -> Sparse:
         return Sparse(plain(starts, np.int64), plain(columns, np.int32), plain(values, np.float64))
+
+    def slice(self, start: int, stop: int) -> Sparse:
+        return Sparse(self.starts[start : stop + 1], self.columns, self.values)
 
     def take(self, rows: Ints) -> Sparse:
         lengths = self.starts[rows + 1] - self.starts[rows]
@@ -110,7 +113,10 @@ class Batch:
         return Rows(self.x, self.y, self.weight, self.flags)
 
     def but(self, **changes: Any) -> Batch:
-        return replace(self, **changes)
+        changed = Batch(self.schema, *self._arrays(), self.sparse, self.extras)
+        for name, value in changes.items():
+            setattr(changed, name, value)
+        return changed
 
     def flagged(self, flag: int) -> Ints:
         """The indices of the rows that have a flag."""
@@ -120,7 +126,7 @@ class Batch:
         """A run of rows, sharing this batch's memory."""
         if start == 0 and stop >= len(self):
             return self
-        sparse = self.sparse and self.sparse._replace(starts=self.sparse.starts[start : stop + 1])
+        sparse = self.sparse and self.sparse.slice(start, stop)
         extras = {name: values[start:stop] for name, values in self.extras.items()}
         x, y, weight, flags, position, now = (array[start:stop] for array in self._arrays())
         return Batch(self.schema, x, y, weight, flags, position, now, sparse, extras)
@@ -143,7 +149,7 @@ class Batch:
         x, y, weight, flags, position, now = (np.concatenate(arrays) for arrays in columns)
         return Batch(last.schema, x, y, weight, flags, position, now, sparse, extras)
 
-    def _arrays(self) -> tuple[NDArray[Any], ...]:
+    def _arrays(self) -> tuple[Floats, Floats, Floats, Flags, Ints, Ints]:
         return self.x, self.y, self.weight, self.flags, self.position, self.now
 
 

@@ -11,7 +11,7 @@ class BatchSizer:
         if fixed is not None and fixed < 1:
             raise WorkbenchError("The batch size must be at least 1.")
         self._fixed = fixed is not None
-        self._seconds, first = (0.02, 16) if watched else (0.2, 1024)
+        self._seconds, first = (0.02, 16) if watched else (0.2, 2048)
         self.size = fixed or first
         self._allowed = self._seconds
 

@@ -24,8 +24,8 @@ class Plan(NamedTuple):
     @staticmethod
     def of(batch: Batch, flags: Flags) -> Plan:
         """Rows with new flags. Labels that are not to be learned are hidden, so none can leak."""
-        learned = (flags & LEARN) != 0
-        labels = batch.y if learned.all() else np.where(learned, batch.y, np.nan)
+        is_all_learned = np.bitwise_and.reduce(flags) & LEARN
+        labels = batch.y if is_all_learned else np.where(flags & LEARN, batch.y, np.nan)
         return Plan(batch.but(y=labels, flags=flags), batch.y)
 
 

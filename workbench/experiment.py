@@ -55,6 +55,8 @@ class Experiment(Document):
 def distinct_labels(plugins: Sequence[Plugin], readable: bool = False) -> list[str]:
     """A label each. Namesakes are told apart by the settings in which they differ, or numbered."""
     plain = [plugin.label(readable) for plugin in plugins]
+    if len(set(plain)) == len(plain):
+        return plain
     labels: list[str] = []
     for plugin, label in zip(plugins, plain, strict=True):
         namesakes = [other for other, text in zip(plugins, plain, strict=True) if text == label]

@@ -1,6 +1,6 @@
 """A result as pandas tables."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,14 @@ from workbench.drift_scores import DetectionScore, Dip, detection_scores, recove
 from workbench.errors import WorkbenchError
 from workbench.events import Event
 from workbench.result import LearnerResult, Result
-from workbench.schema import Task
-from workbench.scoring.metrics import METRICS, class_metrics
+from workbench.scoring.metrics import class_metrics
 
 
 def summary_frame(result: Result) -> pd.DataFrame:
     return pd.DataFrame(
-        np.array([[learner.value(metric) for metric in result.metrics] for learner in result.learners]),
-        index=pd.Index([learner.name for learner in result.learners], name="learner"),
-        columns=_metric_names(result.schema.task).view(),
+        np.array([learner.values(result.metrics) for learner in result.learners]),
+        index=_index(tuple(learner.name for learner in result.learners), "learner").view(),
+        columns=_index(tuple(metric.name for metric in result.metrics), None).view(),
         copy=False,
     )
 
@@ -66,9 +65,10 @@ def confusion_frame(result: Result, learner: LearnerResult) -> pd.DataFrame:
     return pd.DataFrame(learner.scores.confusion, rows, columns, copy=True)
 
 
-@cache
-def _metric_names(task: Task) -> pd.Index:
-    return pd.Index([metric.name for metric in METRICS[task]])
+@lru_cache(64)
+def _index(labels: tuple[str, ...], name: str | None) -> pd.Index:
+    """Making one takes longer than a short run's metrics."""
+    return pd.Index(list(labels), name=name)
 
 
 def _curve(result: Result, learner: LearnerResult) -> pd.DataFrame:

@@ -2,11 +2,18 @@
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.arrays import Floats
 from workbench.compiled import lean_inline_helper
 from workbench.lanes import (
     Lanes,
     exponent,
+    lane_numbers,
+    lanes_of,
     larger,
+    load_where,
     mantissa,
     multiply_add,
     polynomial,
@@ -23,6 +30,23 @@ _TAIL_SERIES = (1.0, 4.9867347e-2, 2.11410061e-2, 3.2776263e-3, 3.80036e-5, 4.88
 
 
 @lean_inline_helper
+def picked(x: Floats, row: int, at: NDArray[np.unsignedinteger], start: int) -> Lanes:
+    """A row's numbers in the eight columns that are listed from `at[start]` on."""
+    low = x[row, at[start]], x[row, at[start + 1]], x[row, at[start + 2]], x[row, at[start + 3]]
+    high = x[row, at[start + 4]], x[row, at[start + 5]], x[row, at[start + 6]], x[row, at[start + 7]]
+    return lanes_of(low + high)
+
+
+@lean_inline_helper
+def numbers_at(x: Floats, row: int, columns: NDArray[np.unsignedinteger], count: int, start: int) -> Lanes:
+    """The same, with NaN from place `count` on. The columns rise."""
+    is_listed = lane_numbers() < count - start
+    if columns[count - 1] - columns[0] == count - 1:
+        return load_where(is_listed, x, (row, columns[0] + start))
+    return where(is_listed, picked(x, row, columns, start), np.nan)
+
+
+@lean_inline_helper
 def log(value: Lanes) -> Lanes:
     """Within 1e-12. The logarithm of 0 is about -709, so 0 × log 0 is 0."""
     near_one = mantissa(value)
@@ -32,7 +56,7 @@ def log(value: Lanes) -> Lanes:
 
 @lean_inline_helper
 def exp(value: Lanes) -> Lanes:
-    """For values up to 0, within one part in 1e12."""
+    """For values up to 700, within one part in 1e12."""
     bounded = larger(value, -600.0)
     power = rounded(bounded * (1.0 / LN_2))
     result = polynomial(_EXP_SERIES, multiply_add(power, -LN_2, bounded)) * power_of_two(power)

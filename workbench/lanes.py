@@ -5,6 +5,7 @@ vectorise unasked. Lanes take the usual operators, and a plain number stands for
 LLVM maps them to whatever vectors the processor has.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from itertools import product
@@ -18,6 +19,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 8
 Lanes = Any
 
+_LINES_AHEAD = 24
 _NUMBERS = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)
 _WHOLES = ir.VectorType(ir.IntType(32), LANES)
@@ -119,12 +121,17 @@ def smaller(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", left, right), left, right)
 
 
-@_operation(1, types.float64)
-def total(builder: Any, vector: Any) -> Any:
-    for distance in (4, 2, 1):
-        partners = _WHOLES([lane ^ distance for lane in range(LANES)])
-        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
-    return builder.extract_element(vector, ir.IntType(32)(0))
+def _reduction(combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        for distance in (4, 2, 1):
+            partners = _WHOLES([lane ^ distance for lane in range(LANES)])
+            vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return _define(emit, 1, emit, types.float64)
+
+
+total, largest = _reduction(ir.IRBuilder.fadd), _reduction(larger)
 
 
 def _exponent_bits(builder: Any, vector: Any) -> Any:
@@ -194,7 +201,7 @@ def keep_loops_rolled(typing: Any) -> Any:
     return types.void(), lambda context, builder, call, values: _keep_loops_rolled(builder)
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: Any) -> Any:
+def _address(context: Any, builder: Any, kinds: Any, values: Any, checked: bool = True) -> Any:
     """Where the lanes lie, given an array and a tuple of indices."""
     _keep_loops_rolled(builder)
     array = context.make_array(kinds[0])(context, builder, values[0])
@@ -202,11 +209,11 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: Any) -
         context.cast(builder, index, kind, types.intp)
         for index, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     ]
-    if context.enable_boundscheck:
-        last = [*indices[:-1], builder.add(indices[-1], indices[-1].type(vector.count - 1))]
+    if checked and context.enable_boundscheck:
+        last = [*indices[:-1], builder.add(indices[-1], indices[-1].type(LANES - 1))]
         cgutils.get_item_pointer(context, builder, kinds[0], array, last, boundscheck=True)
     first = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
-    return builder.bitcast(first, vector.as_pointer())
+    return builder.bitcast(first, _NUMBERS.as_pointer())
 
 
 @intrinsic
@@ -214,15 +221,30 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     """Eight numbers along the last axis, from an index on."""
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, call.args, values, _NUMBERS), align=8)
+        return builder.load(_address(context, builder, call.args, values), align=8)
 
     return _lanes(array, index), emit
 
 
 @intrinsic
+def load_where(typing: Any, mask: Any, array: Any, index: Any) -> Any:
+    """The same, with NaN in the other lanes. Those are not read, and may lie outside the array."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        address = _address(context, builder, call.args[1:], values[1:], checked=False)
+        # It serves for rows of a batch, and a processor does not read ahead of masked loads by itself.
+        _fetch(builder, builder.gep(address, [cgutils.int32_t(_LINES_AHEAD)]))
+        kind = ir.FunctionType(_NUMBERS, [address.type, cgutils.int32_t, _TRUTHS, _NUMBERS])
+        masked = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.load.v{LANES}f64.p0")
+        return builder.call(masked, [address, cgutils.int32_t(8), values[0], _NUMBERS([math.nan] * LANES)])
+
+    return _lanes(_mask, array, index), emit
+
+
+@intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, call.args, values, _NUMBERS), align=8)
+        builder.store(values[2], _address(context, builder, call.args, values), align=8)
 
     return types.void(array, index, _lanes), emit
 
@@ -245,3 +267,59 @@ def in_lane(typing: Any, lanes: Any, lane: Any) -> Any:
     return types.float64(_lanes, types.int64), lambda context, builder, call, values: builder.extract_element(
         *values
     )
+
+
+@intrinsic
+def turned(typing: Any, numbers: Any, first: Any, stride: Any) -> Any:
+    """Eight runs of eight numbers, `stride` apart, as a tuple of lanes: their firsts, seconds and so on."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        kinds, rows = (call.args[0], types.UniTuple(types.int64, 1)), []
+        for row in range(LANES):
+            start = builder.add(values[1], builder.mul(values[2], values[2].type(row)))
+            place = values[0], context.make_tuple(builder, kinds[1], [start])
+            rows.append(builder.load(_address(context, builder, kinds, place), align=8))
+        for bit in (1, 2, 4):
+            # Swap this bit of the row's number with that of the lane's.
+            rows = [
+                builder.shuffle_vector(
+                    rows[row & ~bit],
+                    rows[row | bit],
+                    _WHOLES([(lane & ~bit | row & bit) + LANES * bool(lane & bit) for lane in range(LANES)]),
+                )
+                for row in range(LANES)
+            ]
+        return context.make_tuple(builder, call.return_type, rows)
+
+    return types.UniTuple(_lanes, LANES)(numbers, types.int64, types.int64), emit
+
+
+@intrinsic
+def fetch(typing: Any, address: Any) -> Any:
+    """Ask for the cache line at an address that will soon be read. Any address will do."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        _fetch(builder, builder.inttoptr(values[0], cgutils.voidptr_t))
+
+    return types.void(types.int64), emit
+
+
+def _fetch(builder: Any, pointer: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading, into_every_level, of_data = map(cgutils.int32_t, (0, 3, 1))
+    builder.call(
+        prefetch, [builder.bitcast(pointer, cgutils.voidptr_t), for_reading, into_every_level, of_data]
+    )
+
+
+@intrinsic
+def either(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """A choice between two plain numbers that is never made by a jump, which could be guessed wrong."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return chosen(types.boolean, chosen, chosen), emit

@@ -3,9 +3,9 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 ItemT = TypeVar("ItemT")
 OutcomeT = TypeVar("OutcomeT")
@@ -49,28 +49,31 @@ def in_parallel(work: Callable[[ItemT], OutcomeT], items: Sequence[ItemT]) -> li
     return [outcomes[index] for index in range(len(items))]
 
 
-class Sideline:
-    """Jobs done one at a time and in order, on another core if `in_background` and there is one."""
+class Sideline(Generic[OutcomeT]):
+    """One job at a time, done on another core while the caller does something else."""
 
-    def __init__(self, in_background: bool) -> None:
-        self._in_background = in_background and thread_count() > 1
-        self._pending: tuple[Future[None], Callable[[], None]] | None = None
+    def __init__(self) -> None:
+        self._has_core = thread_count() > 1
+        self._pending: tuple[Future[OutcomeT] | None, Callable[[], OutcomeT]] | None = None
 
-    def add(self, job: Callable[[], None]) -> None:
-        self.finish()
-        if self._in_background:
-            self._pending = _pool(os.getpid()).submit(job), job
-        else:
-            job()
+    def add(self, job: Callable[[], OutcomeT], at_once: bool = True) -> None:
+        """Unless it is begun `at_once`, the job is left for `finish`."""
+        self.drop()
+        self._pending = _pool(os.getpid()).submit(job) if at_once and self._has_core else None, job
 
-    def finish(self) -> None:
-        """Wait for the last job, and raise what it raised."""
-        if self._pending:
-            (future, job), self._pending = self._pending, None
-            if future.cancel():
-                job()
-            else:
-                future.result()
+    def finish(self) -> OutcomeT:
+        """The job's outcome. If no other thread has begun it, this one does it."""
+        assert self._pending
+        future, job = self._pending
+        outcome = job() if future is None or future.cancel() else future.result()
+        self._pending = None
+        return outcome
+
+    def drop(self) -> None:
+        """See that no job is still running, as one may be after an interruption."""
+        if self._pending and (future := self._pending[0]) and not future.cancel():
+            wait([future])
+        self._pending = None
 
 
 @cache

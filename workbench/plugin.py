@@ -89,11 +89,11 @@ class Settings(BaseModel):
 
     def parts(self) -> Iterator[Plugin]:
         """Every plugin nested in this one, at any depth."""
-        for _, value in self:
-            for item in value if isinstance(value, list | tuple) else (value,):
-                if isinstance(item, Plugin):
-                    yield item
-                if isinstance(item, Settings):
+        for value in vars(self).values():
+            for item in value if isinstance(value, (list, tuple)) else (value,):
+                if Settings in type(item).__mro__:  # Many times faster than pydantic's isinstance.
+                    if isinstance(item, Plugin):
+                        yield item
                     yield from item.parts()
 
     def paths(self) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +75,10 @@ class LearnerResult:
     def value(self, metric: Metric, overall: bool = True) -> float:
         """A metric at the newest row. A failed learner has none: it saw only part of the stream."""
         return np.nan if self.error else self.scores.value(metric, overall)
+
+    def values(self, metrics: Sequence[Metric]) -> Floats:
+        """The same for several, over the whole run."""
+        return np.full(len(metrics), np.nan) if self.error else self.scores.values(metrics)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -82,4 +82,4 @@ class Track(Stateful):
         # The newest point is overwritten until it is far enough on, so points stay evenly spread.
         if len(earlier) > 1 and earlier[-1, 0] - earlier[-2, 0] < instances / _MAX_COST_POINTS:
             earlier = earlier[:-1]
-        self.costs = np.vstack([earlier, (instances, self.seconds, self.models[0].size())])
+        self.costs = np.concatenate([earlier, [(instances, self.seconds, self.models[0].size())]])

@@ -95,7 +95,7 @@ def _step(
     words: Words, encoder: Encoder, rows: Rows, sparse: Sparse, inputs: Inputs, scores: Floats, votes: Floats
 ) -> None:
     for row in range(len(rows.y)):
-        listed = encode(encoder, rows.x, sparse, row, inputs)
+        listed = encode(encoder, rows.x, sparse, row, inputs, False)
         if rows.flags[row] & PREDICT:
             _vote(words, inputs, listed, scores, votes[row])
         if rows.flags[row] & LEARN:

@@ -18,6 +18,13 @@ from workbench.state import Stateful
 
 _RECORDS = {record.__name__: record for record in (Schema, Column, Batch)}
 
+_MOVED = {
+    # Release 0.1.0 kept naive Bayes as a tree that never splits, and as such it goes on.
+    "workbench.plugins.learners.trees.naive_bayes:NaiveBayesModel": (
+        "workbench.plugins.learners.trees.hoeffding_tree:HoeffdingModel"
+    )
+}
+
 
 class UnsavableError(WorkbenchError):
     """State that is not plain data, such as another library's model."""
@@ -132,7 +139,7 @@ def _class_name(value: object) -> str:
 
 def _known_class(name: str, base: type) -> Any:
     """A class of ours, or of a plugin that is installed. A file can cause no other import."""
-    module, _, attribute = name.partition(":")
+    module, _, attribute = _MOVED.get(name, name).partition(":")
     if module not in sys.modules:
         if module.startswith(("workbench.plugins.", "workbench.tabular.")):
             import_module(module)

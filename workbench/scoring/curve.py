@@ -31,7 +31,7 @@ class Points(NamedTuple):
 
 
 def due_instances(after: int, until: int, every: int | None) -> Ints:
-    """The instances in (after, until] that get a point."""
+    """The instances in (after, until] that get a point, and then `until` in any case."""
     spans = []
     for end, spacing in ((until, every),) if every else _SPACINGS:
         if after < end:
@@ -39,7 +39,7 @@ def due_instances(after: int, until: int, every: int | None) -> Ints:
             after = end
         if end >= until:
             break
-    return np.concatenate(spans) if spans else np.zeros(0, np.int64)
+    return np.concatenate([*spans, [until]])
 
 
 class Curve(Stateful):
@@ -53,20 +53,24 @@ class Curve(Stateful):
 
     def extend(self, points: Points, headline: Metric) -> None:
         _, folds, scopes, width = points.statistics.shape
-        self.store = self.store._replace(statistics=padded(self.store.statistics, width, axis=3))
+        if width > self.store.statistics.shape[3]:
+            self.store = self.store._replace(statistics=padded(self.store.statistics, width, axis=3))
         limit = max(256, min(MAX_POINTS, _MAX_NUMBERS // (folds * scopes * width)))
         while len(points.instances):
             # Thinning at an exact count keeps the outcome the same for any batch size.
             if self.count >= limit:
                 self._thin(limit // 4, headline)
             room = limit - self.count
-            fitting, points = points.part(slice(room)), points.part(slice(room, None))
+            fitting = points if room >= len(points.instances) else points.part(slice(room))
             self.store = Points(
                 appended(self.store.instances, self.count, fitting.instances),
                 appended(self.store.times, self.count, fitting.times),
                 appended(self.store.statistics, self.count, fitting.statistics),
             )
             self.count += len(fitting.instances)
+            if fitting is points:
+                return
+            points = points.part(slice(room, None))
 
     def _thin(self, stretches: int, headline: Metric) -> None:
         """Keep the best and the worst point of each equal stretch of the stream."""

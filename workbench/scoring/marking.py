@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Flags, Floats, Ints
+from workbench.arrays import Bools, Flags, Floats, Ints
 from workbench.batch import ARRIVES, PREDICT
+from workbench.compiled import lean_kernel
 from workbench.evaluator import Plan
 from workbench.scoring.baselines import Baselines
 from workbench.scoring.curve import due_instances
@@ -62,17 +63,15 @@ class Marker(Stateful):
     def mark(self, plans: list[Plan]) -> Marking:
         first = plans[0].batch
         until = int(first.now[-1]) + 1
-        instances = np.append(due_instances(self.instances, until, self.every), until)
+        instances = due_instances(self.instances, until, self.every)
         guesses = [own.predict(plan.batch) for own, plan in zip(self.baselines, plans, strict=True)]
         if self.late:
             plans, guesses = map(list, zip(*map(LateRows.recall, self.late, plans, guesses), strict=True))
-        chosen = [_scored_rows(plan) for plan in plans]
-        marks = [
-            np.searchsorted(plan.batch.now[rows], instances) for plan, rows in zip(plans, chosen, strict=True)
-        ]
+        marks = np.empty((len(plans), len(instances)), np.int64)
+        chosen = [_scored_rows(plan, instances, ends) for plan, ends in zip(plans, marks, strict=True)]
         # A point with no newly scored row would pass off an old score as a new one.
-        scored = self.scored + np.sum(marks, axis=0)
-        kept = scored > np.append(self.scored_at_point, scored[:-1])
+        scored = self.scored + marks.sum(axis=0)
+        kept = scored > np.concatenate(([self.scored_at_point], scored[:-1]))
         kept[-1] = True
         if len(scored) > 1:
             self.scored_at_point = int(scored[-2])
@@ -92,6 +91,25 @@ class Marker(Stateful):
         return Marking(instances, times, rows, chosen, bool(self.late))
 
 
-def _scored_rows(plan: Plan) -> Ints | slice:
-    scored = ((plan.batch.flags & PREDICT) != 0) & ~np.isnan(plan.truth)
-    return slice(None) if scored.all() else np.flatnonzero(scored)
+def _scored_rows(plan: Plan, instances: Ints, marks: Ints) -> Ints | slice:
+    """Also fills `marks` with how many of them come before each of the instances."""
+    is_scored = np.empty(len(plan.truth), np.bool_)
+    _find_scored(plan.batch.flags, plan.truth, plan.batch.now, instances, is_scored, marks)
+    return slice(None) if marks[-1] == len(is_scored) else np.flatnonzero(is_scored)
+
+
+@lean_kernel
+def _find_scored(
+    flags: Flags, truth: Floats, now: Ints, instances: Ints, is_scored: Bools, marks: Ints
+) -> None:
+    for row in range(len(truth)):
+        is_scored[row] = (flags[row] & PREDICT != 0) & (truth[row] == truth[row])
+    count = start = 0
+    for mark in range(len(instances)):
+        end, beyond = start, len(now)
+        while end < beyond:
+            middle = (end + beyond) // 2
+            end, beyond = (middle + 1, beyond) if now[middle] < instances[mark] else (end, middle)
+        for counts in is_scored[start:end]:
+            count += counts
+        marks[mark], start = count, end

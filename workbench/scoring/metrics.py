@@ -1,6 +1,6 @@
 """Each metric's definition, as a function of a scorer's statistics (the last axis)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,9 +27,7 @@ class Metric:
 
     def of(self, statistics: Floats) -> Floats:
         """The metric, or NaN where it is undefined."""
-        with np.errstate(all="ignore"):
-            values = self.formula(statistics)
-        return np.where(np.isfinite(values), values, np.nan)
+        return np.asarray(values_of([self], statistics)[0])
 
     def text(self, value: float) -> str:
         if np.isnan(value):
@@ -37,6 +35,13 @@ class Metric:
         if self.is_rate:
             return f"{value:z.2%}"
         return f"{value:z.3f}" if 0.1 <= abs(value) < 100 or self.higher_is_better else f"{value:,.6g}"
+
+
+def values_of(metrics: Sequence[Metric], statistics: Floats) -> Floats:
+    """Each metric, along a new first axis."""
+    with np.errstate(all="ignore"):
+        values = np.array([metric.formula(statistics) for metric in metrics])
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _per_class(statistics: Floats, which: int) -> Floats:
@@ -89,14 +94,18 @@ def _f1s(statistics: Floats) -> Floats:
     return 2 * _per_class(statistics, classes.CORRECT) / _mentions(statistics)
 
 
+def _sum_of_defined(rates: Floats) -> Floats:
+    return np.asarray(np.fmax(rates, 0.0).sum(-1))
+
+
 def _macro(per_class: Formula, statistics: Floats) -> Floats:
     """As in scikit-learn: over the classes that occur or are predicted, undefined ones as 0."""
-    return np.asarray(np.nansum(per_class(statistics), -1) / (_mentions(statistics) > 0).sum(-1))
+    return np.asarray(_sum_of_defined(per_class(statistics)) / (_mentions(statistics) > 0).sum(-1))
 
 
 def _balanced_accuracy(statistics: Floats) -> Floats:
     present = (_per_class(statistics, classes.ACTUAL) > 0).sum(-1)
-    return np.asarray(np.nansum(_recalls(statistics), -1) / present)
+    return np.asarray(_sum_of_defined(_recalls(statistics)) / present)
 
 
 def _r2(statistics: Floats) -> Floats:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.scoring.running import Cells, Tally, add_to_tally, recent_weight
+from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, spread, total, turned, where
+from workbench.scoring.running import Cells, Tally, add_to_tally, recent_of
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful
 
@@ -18,6 +19,8 @@ EXACT_LIMIT = 2**20
 _Part = tuple[Floats, Floats, Floats]
 """One batch's truth, weights and probabilities."""
 _MOST_PARTS = 256
+_Pairs = tuple[float, float, float]
+"""The weight of pairs in the right order, of negatives, and of positives."""
 
 _BINS = 512
 _CELLS = 2 * _BINS
@@ -55,8 +58,7 @@ class Ranking(Stateful):
         areas = np.zeros((2, len(rows.marks), 2))
         for label, tally in self.tallies.items():
             _add_areas(tally, rows, votes, label, _BIN_OF, areas)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(areas[0] / areas[1])
+        return np.where(areas[1], areas[0] / np.maximum(areas[1], 1.0), np.nan)
 
     def exact_area(self) -> float | None:
         if self.kept is None or not self.count:
@@ -81,7 +83,7 @@ class Ranking(Stateful):
 
     def _cover(self, classes: int) -> None:
         if not self.tallies:
-            self.tallies[0] = Tally.new(_CELLS, self.window, self.fading)
+            self.tallies[int(classes == 2)] = Tally.new(_CELLS, self.window, self.fading)
         if classes > 2 and 0 not in self.tallies:
             self.tallies = {0: self.tallies[1].mapped(np.arange(_CELLS)[::-1]), **self.tallies}
         for label in range(max(self.tallies) + 1, classes):
@@ -119,15 +121,44 @@ def _add_areas(tally: Tally, rows: Marked, votes: Floats, label: int, bin_of: Ce
             cell = 2 * _bin(votes[row, np.uint32(label)], bin_of) + (rows.truth[row] == label)
             cursor = add_to_tally(tally, cursor, cell, rows.weight[row])
         start = rows.marks[mark]
-        recent = overall = (0.0, 0.0, 0.0)
-        for level in range(_BINS):
-            recent = _add_tie(recent, recent_weight(tally, 2 * level), recent_weight(tally, 2 * level + 1))
-            overall = _add_tie(overall, tally.entered[2 * level], tally.entered[2 * level + 1])
-        for scope, (ordered, negatives, positives) in enumerate((recent, overall)):
+        for scope, (ordered, negatives, positives) in enumerate(_count_pairs(tally)):
             if negatives * positives > 0:
                 areas[0, mark, scope] += ordered / (negatives * positives)
                 areas[1, mark, scope] += 1
     tally.cursor[0] = cursor
+
+
+@lean_inline_helper
+def _count_pairs(tally: Tally) -> tuple[_Pairs, _Pairs]:
+    """Recent and overall. Each lane takes an eighth of the bins, and then the eighths are joined."""
+    recent = overall = spread(0.0), spread(0.0), spread(0.0)
+    for first in range(0, _CELLS // LANES, LANES):
+        entered, other = (
+            turned(tally.entered, first, _CELLS // LANES),
+            turned(tally.other, first, _CELLS // LANES),
+        )
+        recent, overall = _add_bin(tally, recent, overall, entered[0:2], other[0:2])
+        recent, overall = _add_bin(tally, recent, overall, entered[2:4], other[2:4])
+        recent, overall = _add_bin(tally, recent, overall, entered[4:6], other[4:6])
+        recent, overall = _add_bin(tally, recent, overall, entered[6:8], other[6:8])
+    return _joined_lanes(recent), _joined_lanes(overall)
+
+
+@lean_inline_helper
+def _add_bin(
+    tally: Tally, recent: _Pairs, overall: _Pairs, entered: Lanes, other: Lanes
+) -> tuple[_Pairs, _Pairs]:
+    negative, positive = recent_of(tally, entered[0], other[0]), recent_of(tally, entered[1], other[1])
+    return _add_tie(recent, negative, positive), _add_tie(overall, entered[0], entered[1])
+
+
+@lean_inline_helper
+def _joined_lanes(pairs: tuple[Lanes, Lanes, Lanes]) -> _Pairs:
+    ordered, negatives, positives = pairs
+    before = spread(0.0)
+    for lane in range(LANES - 1):
+        before += where(lane_numbers() > lane, in_lane(negatives, lane), 0.0)
+    return total(ordered + before * positives), total(negatives), total(positives)
 
 
 @lean_inline_helper
@@ -161,9 +192,7 @@ def _sorted_area(keys: NDArray[np.uint64], weights: Floats) -> float:
 
 
 @lean_inline_helper
-def _add_tie(
-    pairs: tuple[float, float, float], negative: float, positive: float
-) -> tuple[float, float, float]:
-    """(Pairs in the right order, negatives, positives), after the next rows of equal score."""
+def _add_tie(pairs: _Pairs, negative: float, positive: float) -> _Pairs:
+    """The pairs after the next rows of equal score."""
     ordered, negatives, positives = pairs
     return ordered + positive * (negatives + 0.5 * negative), negatives + negative, positives + positive

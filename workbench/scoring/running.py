@@ -74,9 +74,12 @@ def add_to_tally(tally: Tally, cursor: int, cell: int, weight: float) -> int:
 
 @lean_inline_helper
 def recent_weight(tally: Tally, cell: int) -> float:
-    if tally.fading:
-        return tally.other[np.uint32(cell)] / tally.gain[0]
-    return tally.entered[np.uint32(cell)] - tally.other[np.uint32(cell)]
+    return recent_of(tally, tally.entered[np.uint32(cell)], tally.other[np.uint32(cell)])
+
+
+@lean_inline_helper
+def recent_of(tally: Tally, entered: float, other: float) -> float:
+    return other / tally.gain[0] if tally.fading else entered - other
 
 
 class Sums(NamedTuple):

@@ -1,5 +1,6 @@
 """One learner's scores: gathered during a run, and read at any time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +12,9 @@ from workbench.schema import Task
 from workbench.scoring.classification import ClassificationScorer
 from workbench.scoring.curve import Curve, Points
 from workbench.scoring.marking import Marking
-from workbench.scoring.metrics import METRICS, Metric
+from workbench.scoring.metrics import METRICS, Metric, values_of
 from workbench.scoring.regression import RegressionScorer
+from workbench.scoring.running import OVERALL
 from workbench.scoring.scorer import Scorer
 from workbench.state import Stateful
 
@@ -46,6 +48,12 @@ class Scores:
         if not len(self.latest.instances):
             return np.nan
         return float(_fold_mean(self.latest.values(metric, overall))[0])
+
+    def values(self, metrics: Sequence[Metric]) -> Floats:
+        """Several metrics over the whole run."""
+        if not len(self.latest.instances):
+            return np.full(len(metrics), np.nan)
+        return _fold_mean(values_of(metrics, self.latest.statistics[0, :, OVERALL]))
 
     def curve(self, metric: Metric, overall: bool = False) -> Floats:
         """The metric at each of `points.instances`."""
@@ -88,7 +96,8 @@ class Scoreboard(Stateful):
         return Scores(earlier._replace(statistics=statistics), latest, confusion)
 
     def _record(self, marking: Marking, by_fold: list[Floats]) -> None:
-        points = Points(marking.instances, marking.times, np.stack(by_fold, axis=1))
+        statistics = by_fold[0][:, None] if len(by_fold) == 1 else np.stack(by_fold, axis=1)
+        points = Points(marking.instances, marking.times, statistics)
         self.curve.extend(points.part(slice(-1)), METRICS[self.task][0])
         self.latest = points.part(slice(-1, None))
 

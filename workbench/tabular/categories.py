@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -28,10 +29,9 @@ class Categories:
         self.missing = missing
         self.by_value = by_value
         """Whether 1, 1.0 and +1 are one category."""
-        self._codes = {self._key(label): code for code, label in enumerate(self.labels)}
-        self._codes |= {label: code for code, label in enumerate(self.labels)}
         self._column = column
         self._looked_up: tuple[pa.Array | None, Floats] = (None, np.empty(0))
+        self._has_unseen = False
 
     @staticmethod
     def known(column: Column, missing: Collection[str]) -> Categories:
@@ -44,7 +44,12 @@ class Categories:
         """Declared labels in their order. Others are sorted, so that codes tell nothing of the first rows."""
         labels = words.trimmed().to_pylist()
         if words.declared == "nominal":
-            return Categories(Column.nominal(name, *labels), missing)
+            categories = Categories(Column(name, "nominal", tuple(labels)), missing)
+            if words.is_distinct:
+                codes = np.arange(len(labels) + 1.0)
+                codes[-1] = np.nan
+                categories._looked_up = words.labels, codes
+            return categories
         used = range(len(labels)) if words[:1000].counts().all() else np.flatnonzero(words.counts()).tolist()
         kept = [labels[index] for index in used if words.declared or labels[index] not in missing]
         categories = Categories(Column.nominal(name), missing, by_value)
@@ -58,7 +63,8 @@ class Categories:
             self._column = Column(self.name, "nominal", tuple(self.labels))
         return self._column
 
-    def read(self, words: Words) -> Floats:
+    def codes_for(self, words: Words) -> Floats:
+        """The code of each of the words' labels that a row has, and last NaN, for a missing cell."""
         if self._looked_up[0] is not words.labels:
             absent = () if words.declared else self.missing
             labels = words.trimmed().to_pylist()
@@ -66,14 +72,13 @@ class Categories:
             for index in np.flatnonzero(np.isnan(table[:-1])).tolist():
                 table[index] = self._find(labels[index], absent)
             self._looked_up = words.labels, table
+            self._has_unseen = bool((table == _UNSEEN).any())
         table = self._looked_up[1]
-        codes = table.take(words.indices)
-        if (table == _UNSEEN).any() and (codes == _UNSEEN).any():
-            unseen, first_rows = np.unique(words.indices[codes == _UNSEEN], return_index=True)
+        if self._has_unseen and (is_new := (table == _UNSEEN).take(words.indices)).any():
+            unseen, first_rows = np.unique(words.indices[is_new], return_index=True)
             new = unseen[np.argsort(first_rows)]
             table[new] = [self._add(label) for label in words.trimmed().take(to_arrow(new)).to_pylist()]
-            codes = table.take(words.indices)
-        return codes
+        return table
 
     def code(self, value: object) -> float:
         """The code of one Python value, or NaN if it is missing."""
@@ -88,6 +93,12 @@ class Categories:
             del self.labels[count:]
             self._codes = {label: code for label, code in self._codes.items() if code < count}
             self._looked_up = (None, np.empty(0))
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        """By each spelling met. A table that declares its categories may never need it."""
+        exact = {label: code for code, label in enumerate(self.labels)}
+        return {self._key(label): code for code, label in enumerate(self.labels)} | exact
 
     def _find(self, label: str, absent: Collection[str]) -> float:
         if (code := self._codes.get(label)) is not None:

@@ -7,7 +7,7 @@ reading a small file. So arrays cross over through their buffers.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from numbers import Real
 from typing import Any, Literal, TypeAlias
@@ -30,12 +30,14 @@ class Words:
     indices: NDArray[np.integer]
     declared: Literal["nominal", "text"] | None = None
     """The type that the source states. Such labels are taken exactly as they are."""
+    is_distinct: bool = False
+    """Whether it is known that no label is there twice."""
 
     def __len__(self) -> int:
         return len(self.indices)
 
     def __getitem__(self, rows: slice) -> Words:
-        return replace(self, indices=self.indices[rows])
+        return Words(self.labels, self.indices[rows], self.declared, self.is_distinct)
 
     def trimmed(self) -> pa.Array:
         return self.labels if self.declared else pc.utf8_trim_whitespace(self.labels)
@@ -64,12 +66,16 @@ def holds(cells: Cells, kinds: str) -> bool:
     return isinstance(cells, np.ndarray) and cells.dtype.kind in kinds
 
 
+def in_one_piece(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    if not array.num_chunks:
+        return pa.nulls(0, array.type)
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+
+
 def cells_of(array: pa.Array | pa.ChunkedArray) -> Cells:
-    if isinstance(array, pa.ChunkedArray):
-        if not array.num_chunks:
-            array = pa.nulls(0, array.type)
-        else:
-            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    array = in_one_piece(array)
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         labels = as_words(cells_of(array.dictionary))

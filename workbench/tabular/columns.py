@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.arrays import Floats
 from workbench.schema import MAX_CLASSES, Column
 from workbench.tabular.categories import Categories, all_whole
 from workbench.tabular.cells import Words, among, as_words, holds
 from workbench.tabular.dates import DateCount, DateStyle, seconds_of
+from workbench.tabular.gathering import Coded
 from workbench.tabular.limits import MAX_CATEGORIES, MAX_WHOLE_CLASSES
 from workbench.tabular.numbers import Missing, NumberStyle
 from workbench.tabular.raw import CellError, Chunk, TargetError, quoted
@@ -32,6 +35,10 @@ class ColumnReader(ABC):
     def read(self, chunk: Chunk) -> NDArray[Any]:
         """A value for each row, or a CellError that gives only the cause."""
 
+    def coded(self, chunk: Chunk) -> Coded:
+        """The same, but categories are left to be looked up."""
+        return self.read(chunk), None
+
 
 @dataclass(eq=False)
 class NumberReader(ColumnReader):
@@ -43,9 +50,13 @@ class NumberReader(ColumnReader):
 
     def read(self, chunk: Chunk) -> NDArray[Any]:
         cells = chunk.columns[self.name]
-        if isinstance(cells, Words) or holds(cells, "O") or (self.style.decimal == "," and chunk.spelling):
+        if (
+            isinstance(cells, Words)
+            or cells.dtype.kind == "O"
+            or (self.style.decimal == "," and chunk.spelling)
+        ):
             return self.style.read(chunk.words(self.name), self.missing)
-        if holds(cells, "M"):
+        if cells.dtype.kind == "M":
             return seconds_of(cells)
         if codes := self.missing.numbers:
             return np.where(np.isin(cells, codes), np.nan, cells)
@@ -94,19 +105,21 @@ class CategoryReader(ColumnReader):
         return self.categories.column
 
     def read(self, chunk: Chunk) -> NDArray[Any]:
-        by_value = self.categories.by_value
-        codes = self.categories.read(
-            as_words(chunk.columns[self.name]) if by_value else chunk.words(self.name)
-        )
-        self._check(codes)
-        return codes
+        indices, codes = self.coded(chunk)
+        return codes.take(indices)
 
-    def _check(self, codes: NDArray[Any]) -> None:
+    def coded(self, chunk: Chunk) -> tuple[NDArray[Any], Floats]:
+        words = as_words(chunk.columns[self.name]) if self.categories.by_value else chunk.words(self.name)
+        codes = self.categories.codes_for(words)
+        self._check(lambda: codes.take(words.indices))
+        return words.indices, codes
+
+    def _check(self, codes: Callable[[], Floats]) -> None:
         if len(self.categories.labels) > MAX_CATEGORIES:
             raise CellError(
                 f"there are more than {MAX_CATEGORIES:,} categories, which is the limit. "
                 "Give the column the type text, or ignore it.",
-                int(np.argmax(codes >= MAX_CATEGORIES)),
+                int(np.argmax(codes() >= MAX_CATEGORIES)),
             )
 
 
@@ -116,17 +129,17 @@ class ClassReader(CategoryReader):
     """Whether these are classes only because the first rows held few, whole numbers."""
     _checked: int = 0
 
-    def _check(self, codes: NDArray[Any]) -> None:
+    def _check(self, codes: Callable[[], Floats]) -> None:
         labels = self.categories.labels
         if len(labels) > MAX_CLASSES:
             raise TargetError(
                 f"there are more than {MAX_CLASSES:,} classes, which is the limit. "
                 "Choose another target, or the task regression if these are numbers.",
-                int(np.argmax(codes >= MAX_CLASSES)),
+                int(np.argmax(codes() >= MAX_CLASSES)),
             )
         for code in range(self._checked, len(labels) if self.guessed else 0):
             if cause := _against_classes(labels[code], code):
-                raise TargetError(cause, int(np.argmax(codes == code)))
+                raise TargetError(cause, int(np.argmax(codes() == code)))
         self._checked = len(labels)
 
 

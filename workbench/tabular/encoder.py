@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from workbench.arrays import Floats
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
+from workbench.parallel import Sideline
 from workbench.plugin import suggestion
-from workbench.schema import Column, Schema
+from workbench.schema import Schema
 from workbench.tabular.columns import CategoryReader, ColumnReader
+from workbench.tabular.gathering import Coded, Gatherer
 from workbench.tabular.inference import Head, LaterCells
 from workbench.tabular.limits import MAX_COLUMNS
 from workbench.tabular.raw import CellError, Chunk, located, quoted
 from workbench.tabular.stream import NO_TARGET, ColumnSettings
-
-_TILE_CELLS = 2**17
 
 
 @dataclass(eq=False)
@@ -75,11 +75,7 @@ class Encoder:
                 (extras if name == time or type in ("text", "date") else features).append(reader)
         texts = ", ".join(quoted(reader.name) for reader in extras if reader.column.type == "text")
         notes = [f"Free text, which learners see only through a transform: {texts}."] * bool(texts)
-        mixed = [
-            reader.name
-            for reader in (*features, *extras)
-            if reader.name not in stated and head.is_mixed(reader.name)
-        ]
+        mixed = [name for name in head.mixed() if name not in (target, weight, *stated)]
         notes += [f"Not read as numbers, for the words among them: {', '.join(map(quoted, mixed))}."] * bool(
             mixed
         )
@@ -116,39 +112,53 @@ class Encoder:
 
     def encode(self, chunk: Chunk) -> Batch:
         """The chunk's rows. After a CellError the encoder is as it was, so a caller may skip the row."""
+        return next(self.blocks(chunk, max(chunk.rows, 1)))
+
+    def blocks(self, chunk: Chunk, rows: int) -> Iterator[Batch]:
+        """The same, so many rows at a time. Each block is gathered while the one before it is in use."""
+        growing = self._growing
+        sizes = [len(reader.categories.labels) for reader in growing]
         try:
-            x = self._features(chunk)
+            features = Gatherer([_coded(reader, chunk) for reader in self.features], chunk.rows)
+            x = self._checked(chunk, *features.rows(0, rows)())
             y = _finite(self.target, chunk) if self.target else np.full(chunk.rows, np.nan)
             pairs = zip(self.schema.extras, self.extras, strict=True)
             extras = {column.name: _finite(reader, chunk) for column, reader in pairs}
             weight = self._weights(chunk)
         except CellError:
-            for column, reader in zip(self._columns(), (*self.features, self.target), strict=True):
-                if isinstance(reader, CategoryReader):
-                    reader.categories.forget(len(column.categories))
+            for reader, size in zip(growing, sizes, strict=True):
+                reader.categories.forget(size)
             raise
-        columns = [
-            reader.column if isinstance(reader, CategoryReader) else column
-            for column, reader in zip(self._columns(), (*self.features, self.target), strict=True)
-        ]
-        if any(new is not old for new, old in zip(columns, self._columns(), strict=True)):
-            self.schema = replace(self.schema, features=tuple(columns[:-1]), target=columns[-1])
-        return Batch.of(self.schema, x, y, weight, chunk.sparse, extras)
+        if sizes != [len(reader.categories.labels) for reader in growing]:
+            self._take_in_categories()
+        ahead = Sideline[tuple[Floats, bool]]()
+        for start in range(0, max(chunk.rows, 1), rows):
+            stop = start + rows
+            if start:
+                x = self._checked(chunk, *ahead.finish())
+            if stop < chunk.rows:
+                ahead.add(features.rows(stop, stop + rows))
+            yield Batch.of(
+                self.schema,
+                x,
+                y[start:stop],
+                None if weight is None else weight[start:stop],
+                chunk.sparse and chunk.sparse.slice(start, stop),
+                {name: values[start:stop] for name, values in extras.items()},
+            )
 
-    def _columns(self) -> tuple[Column, ...]:
-        return (*self.schema.features, self.schema.target)
+    @property
+    def _growing(self) -> list[CategoryReader]:
+        return [reader for reader in (*self.features, self.target) if isinstance(reader, CategoryReader)]
 
-    def _features(self, chunk: Chunk) -> Floats:
-        columns = [_read(reader, chunk) for reader in self.features]
-        x = np.empty((chunk.rows, len(columns)))
-        # Filling whole columns would fetch each row from memory again for every one.
-        step = max(_TILE_CELLS // max(len(columns), 1), 512)
-        for start in range(0, chunk.rows, step):
-            tile = x[start : start + step]
-            for index, cells in enumerate(columns):
-                tile[:, index] = cells[start : start + step]
-            if np.isinf(tile).any():
-                _finite(self.features[np.argwhere(np.isinf(tile))[0, 1]], chunk)
+    def _take_in_categories(self) -> None:
+        known = zip((*self.schema.features, self.schema.target), (*self.features, self.target), strict=True)
+        *features, target = (new.column if isinstance(new, CategoryReader) else old for old, new in known)
+        self.schema = replace(self.schema, features=tuple(features), target=target)
+
+    def _checked(self, chunk: Chunk, x: Floats, has_infinity: bool) -> Floats:
+        if has_infinity:
+            _finite(self.features[np.argwhere(np.isinf(x))[0, 1]], chunk)
         return x
 
     def _weights(self, chunk: Chunk) -> Floats | None:
@@ -161,14 +171,19 @@ class Encoder:
         return weights if chunk.weight is None else weights * chunk.weight
 
 
-def _read(reader: ColumnReader, chunk: Chunk) -> NDArray[Any]:
+def _coded(reader: ColumnReader, chunk: Chunk) -> Coded:
     if reader.name not in chunk.columns:
         # Records leave out the keys that they have no value for.
         chunk = chunk.with_columns([reader.name])
     try:
-        return reader.read(chunk)
+        return reader.coded(chunk)
     except CellError as error:
         raise located(error, chunk, reader.name) from None
+
+
+def _read(reader: ColumnReader, chunk: Chunk) -> NDArray[Any]:
+    cells, table = _coded(reader, chunk)
+    return cells if table is None else table.take(cells)
 
 
 def _finite(reader: ColumnReader, chunk: Chunk) -> NDArray[Any]:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from workbench.batch import Batch, Sparse
 from workbench.schema import Schema
-from workbench.tabular.cells import Cells, Words, cells_of, cells_of_objects, label_of, strings
+from workbench.tabular.cells import Cells, Words, cells_of, cells_of_objects, in_one_piece, label_of, strings
 from workbench.tabular.encoder import Encoder
 from workbench.tabular.limits import MAX_DENSE_COLUMNS
 from workbench.tabular.raw import Chunk, Chunks, RawTable, distinct_names, row_places
 
-_CHUNK_CELLS = 2**20
+_CHUNK_CELLS = 2**23
 _CHUNK_ROWS = 65_536
+_DENSIFIED_ROWS = 1_024
 
 
 def read_frame(frame: pd.DataFrame, name: str = "The table") -> RawTable:
@@ -31,12 +33,12 @@ def read_matrix(matrix: Any, names: Sequence[str], target: pd.Series, name: str)
     entries, labels = Sparse.of(rows.indptr, rows.indices, rows.data), _whole_column(target)
 
     def chunks() -> Chunks:
-        step = _CHUNK_ROWS if wide else _CHUNK_CELLS // MAX_DENSE_COLUMNS
+        step = _CHUNK_ROWS if wide else _DENSIFIED_ROWS
         for start in range(0, max(len(target), 1), step):
             stop = min(start + step, len(target))
             columns = {} if wide else dict(zip(names, rows[start:stop].toarray().T, strict=True))
             columns[str(target.name)] = labels[start:stop]
-            sparse = entries._replace(starts=entries.starts[start : stop + 1]) if wide else None
+            sparse = entries.slice(start, stop) if wide else None
             yield Chunk(columns, stop - start, row_places(name, start), sparse=sparse)
 
     return RawTable(name, chunks(), sparse_width=matrix.shape[1] * wide, rows=len(target))
@@ -52,39 +54,50 @@ def encode_frame(frame: pd.DataFrame, schema: Schema) -> Batch:
 
 
 def _chunks(frame: pd.DataFrame, name: str) -> Chunks:
-    names = distinct_names(frame.columns.tolist())
-    columns = [_whole_column(series) for _, series in frame.items()]
+    names, rows = distinct_names(frame.columns.tolist()), len(frame)
+    columns = [_whole_column(values) for values in _arrays_of(frame)]
     step = min(max(_CHUNK_CELLS // max(len(names), 1), 2_048), _CHUNK_ROWS)
-    for start in range(0, max(len(frame), 1), step):
-        pieces = [column[start : start + step] for column in columns]
-        cells = [
-            cells_of(piece) if isinstance(piece, pa.Array | pa.ChunkedArray) else piece for piece in pieces
-        ]
-        yield Chunk(
-            dict(zip(names, cells, strict=True)), min(step, len(frame) - start), row_places(name, start)
-        )
+    for start in range(0, max(rows, 1), step):
+        pieces = columns if rows <= step else [column[start : start + step] for column in columns]
+        cells = [piece if isinstance(piece, np.ndarray | Words) else cells_of(piece) for piece in pieces]
+        yield Chunk(dict(zip(names, cells, strict=True)), min(step, rows - start), row_places(name, start))
 
 
-def _whole_column(series: pd.Series) -> Cells | pa.Array | pa.ChunkedArray:
+def _arrays_of(frame: pd.DataFrame) -> Iterable[Any]:
+    # The public way makes a Series of each column, which for a wide table takes longer than learning it.
+    if unwrapped := getattr(frame, "_iter_column_arrays", None):
+        return cast(Iterable[Any], unwrapped())
+    return (series.array for _, series in frame.items())
+
+
+def _whole_column(values: Any) -> Cells | pa.Array | pa.ChunkedArray:
     """Cells, or text that is cheaper to make into cells a chunk at a time."""
-    dtype: Any = series.dtype
+    dtype = values.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iufM":
-        return series.to_numpy()
-    if isinstance(dtype, pd.SparseDtype):
-        return _whole_column(series.sparse.to_dense())
-    if isinstance(dtype, pd.PeriodDtype):
-        return series.dt.to_timestamp().to_numpy()
+        return np.asarray(values)
     if isinstance(dtype, pd.CategoricalDtype):
-        # Categories such as 1 and "1" are spelled alike, and become one.
-        spelled = [str(label_of(value)) for value in dtype.categories.tolist()]
-        labels = {label: code for code, label in enumerate(dict.fromkeys(spelled))}
-        codes = series.array.codes
-        if len(labels) < len(spelled):
-            codes = np.array([*map(labels.get, spelled), -1])[codes]
-        return Words(strings(labels), codes, "nominal")
+        return _declared(dtype.categories, values.codes)
+    if isinstance(dtype, pd.SparseDtype):
+        return _whole_column(values.to_dense())
+    if isinstance(dtype, pd.PeriodDtype):
+        return np.asarray(values.to_timestamp())
+    series = pd.Series(values, dtype=dtype, copy=False)
     try:
         if not isinstance(dtype, pd.IntervalDtype):
             return pa.array(series)
     except (pa.ArrowException, OverflowError):
         pass
     return cells_of_objects(series.astype(object).where(series.notna(), None).tolist())
+
+
+def _declared(categories: pd.Index, codes: NDArray[np.integer]) -> Words:
+    if isinstance(categories.dtype, pd.StringDtype):
+        return Words(
+            in_one_piece(pa.array(categories.array)).cast(pa.string()), codes, "nominal", is_distinct=True
+        )
+    # Categories such as 1 and "1" are spelled alike, and become one.
+    spelled = [str(label_of(value)) for value in categories.tolist()]
+    labels = {label: code for code, label in enumerate(dict.fromkeys(spelled))}
+    if len(labels) < len(spelled):
+        codes = np.array([*map(labels.get, spelled), -1])[codes]
+    return Words(strings(labels), codes, "nominal", is_distinct=True)

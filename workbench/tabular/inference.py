@@ -19,7 +19,6 @@ from workbench.tabular.cells import (
     Words,
     among,
     as_words,
-    holds,
     join_words,
     matches,
     to_arrow,
@@ -90,6 +89,12 @@ class Sample:
         phrases = spaces.mean() >= 2 and len(self.texts) > max(50, self.cells / 2)
         return "text" if all_differ or sentences or phrases else "nominal"
 
+    @property
+    def is_mixed(self) -> bool:
+        if self.type in ("numeric", "date"):
+            return False
+        return bool(2 * self.counts[~np.isnan(self.numbers["."])].sum() > self.cells)
+
 
 class Head:
     """The first chunks of a table, and the readers that they call for."""
@@ -99,17 +104,20 @@ class Head:
         self.settings = settings
         self.missing = Missing(MISSING if settings.missing is None else ("", *settings.missing))
         self._used = used
-        self._kinds: dict[str, set[str]] = {}
+        self._kinds = dict[str, str]()
+        """The NumPy kinds of each column's pieces, with w for words."""
+        for chunk in chunks:
+            for name, cells in chunk.columns.items():
+                kind = "w" if isinstance(cells, Words) else cells.dtype.kind
+                self._kinds[name] = self._kinds.get(name, "") + kind
+        self._plain_style = NumberStyle(settings.decimal)
         self._samples: dict[str, Sample] = {}
 
     def pieces(self, name: str) -> list[Cells]:
         return [chunk.columns[name] for chunk in self.chunks]
 
     def all_hold(self, name: str, kinds: str) -> bool:
-        if name not in self._kinds:
-            pieces = self.pieces(name)
-            self._kinds[name] = {"w" if isinstance(cells, Words) else cells.dtype.kind for cells in pieces}
-        return self._kinds[name].issubset(kinds)
+        return not self._kinds[name].strip(kinds)
 
     def declared(self, name: str) -> ColumnType | None:
         first = self.chunks[0].columns[name]
@@ -128,7 +136,7 @@ class Head:
             return "numeric"
         if self.all_hold(name, "M"):
             return "date"
-        if any(holds(cells, "O") for cells in self.pieces(name)):
+        if "O" in self._kinds[name]:
             raise CellError(
                 f"the column {quoted(name)} holds lists or other values that no learner can use. "
                 "Ignore it, or give it the type text."
@@ -139,12 +147,9 @@ class Head:
         is_typed = not self.chunks[0].spelling and not self.all_hold(name, "f")
         return "nominal" if is_typed and not len(self.words(name).labels) else self.sample(name).type
 
-    def is_mixed(self, name: str) -> bool:
-        """Whether it was judged to be text or categories, though most of its cells are numbers."""
-        sample = self._samples.get(name)
-        if sample is None or sample.type in ("numeric", "date"):
-            return False
-        return bool(2 * sample.counts[~np.isnan(sample.numbers["."])].sum() > sample.cells)
+    def mixed(self) -> list[str]:
+        """The columns that were judged to be text or categories, though most of their cells are numbers."""
+        return [name for name in self._used if name in self._samples and self._samples[name].is_mixed]
 
     def reader(self, name: str, type: ColumnType) -> ColumnReader:
         match type:
@@ -211,9 +216,8 @@ class Head:
         return True
 
     def _number_style(self, name: str) -> NumberStyle:
-        spelled = self._table_has_commas and self.chunks[0].spelling
-        if self.all_hold(name, "iufM") and not spelled:
-            return NumberStyle(self.settings.decimal)
+        if self.all_hold(name, "iufM") and not (self.chunks[0].spelling and self._table_has_commas):
+            return self._plain_style
         sample = self.sample(name)
         return NumberStyle(self.settings.decimal or sample.decimal or self._table_decimal, sample.unit)
 

@@ -82,7 +82,7 @@ class Chunk:
             place=_shifted(self.place, start),
             other_places={name: _shifted(place, start) for name, place in self.other_places.items()},
             spelling=spelling and (lambda name: spelling(name)[start:stop]),
-            sparse=self.sparse and self.sparse._replace(starts=self.sparse.starts[start : stop + 1]),
+            sparse=self.sparse and self.sparse.slice(start, stop),
             weight=None if self.weight is None else self.weight[start:stop],
         )
 
@@ -146,6 +146,8 @@ def distinct_names(names: Sequence[object]) -> list[str]:
     """Names without spaces round them. Blank ones are numbered by place, and namesakes by turn."""
     plain = [str(name).strip() or f"column{place}" for place, name in enumerate(names, 1)]
     taken, turns = set(plain), dict[str, int]()
+    if len(taken) == len(plain):
+        return plain
     for place, name in enumerate(plain):
         turns[name] = turns.get(name, 0) + 1
         if turns[name] > 1:

@@ -18,13 +18,14 @@ from workbench.tabular.limits import head_rows
 from workbench.tabular.raw import CellError, Chunk, RawTable, located, quoted
 from workbench.tabular.stream import ColumnSettings
 
+_BLOCK_CELLS = 500_000
 _MAX_HEAD_BYTES = 64 * 2**20
 _MAX_SCANNED_CELLS = 100_000_000
 """A few seconds' reading."""
 
 
 class TableSource(Source):
-    """Reads a table's head to decide its columns, and then gives a batch for each chunk.
+    """Reads a table's head to decide its columns, and then gives its chunks as batches.
 
     `reopen` lets it look further when the head leaves the task in doubt.
     """
@@ -73,7 +74,11 @@ class TableSource(Source):
             self._waiting.append(chunk)
             head.append(chunk.slice(0, wanted - rows))
             rows += chunk.rows
-            size += sum(cells.labels.nbytes for cells in chunk.columns.values() if isinstance(cells, Words))
+            size += sum(
+                cells.labels.get_total_buffer_size()
+                for cells in chunk.columns.values()
+                if isinstance(cells, Words)
+            )
             size += 0 if chunk.sparse is None else 2 * chunk.sparse.values.nbytes
             if rows > wanted or size > _MAX_HEAD_BYTES or (rows and self._table.live):
                 break
@@ -134,13 +139,13 @@ class TableSource(Source):
                         return
 
     def _batches(self) -> Iterator[Batch]:
-        rows = 0
+        rows, block_rows = 0, max(_BLOCK_CELLS // max(len(self.schema.features), 1), 256)
         while chunk := self._waiting.popleft() if self._waiting else next(self._table.chunks, None):
             rows += chunk.rows
             if not self._waiting:
                 self._estimate_length(rows, chunk)
             if chunk.rows or self._table.live:
-                yield self._encoder.encode(self._without_news(chunk))
+                yield from self._encoder.blocks(self._without_news(chunk), block_rows)
         self.length = rows
 
     def _without_news(self, chunk: Chunk) -> Chunk:

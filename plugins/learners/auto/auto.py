@@ -1,5 +1,6 @@
 from workbench.learner import Densified, Learner, Model, dense_schema
 from workbench.plugins.learners.auto.stack import CHANGES, FEATURES, LABEL, Seat, Stack
+from workbench.plugins.learners.bayes.naive_bayes import NaiveBayes
 from workbench.plugins.learners.ensembles.adaptive_random_forest import AdaptiveRandomForest
 from workbench.plugins.learners.ensembles.leveraging_bagging import LeveragingBagging
 from workbench.plugins.learners.ensembles.streaming_random_patches import StreamingRandomPatches
@@ -11,7 +12,6 @@ from workbench.plugins.learners.gradient.mlp import MLP
 from workbench.plugins.learners.gradient.passive_aggressive import PassiveAggressive
 from workbench.plugins.learners.multinomial_naive_bayes import MultinomialNaiveBayes
 from workbench.plugins.learners.neighbours.knn import KNN
-from workbench.plugins.learners.trees.naive_bayes import NaiveBayes
 from workbench.plugins.learners.wrappers.on_drift import OnDrift
 from workbench.schema import Schema
 

@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.arrays import Floats, Ints, padded
+from workbench.arrays import Floats, Ints, aligned, padded
 from workbench.batch import Batch, Sparse
 from workbench.compiled import lean_inline_helper
+from workbench.lane_math import picked
 from workbench.lanes import (
     LANES,
     Lanes,
     lane_numbers,
-    lanes_of,
     load,
+    load_where,
     store,
     where,
     whole_lanes,
@@ -31,6 +32,7 @@ from workbench.plugins.learners.gradient.scaling import (
     refresh_is_due,
     scaled,
 )
+from workbench.plugins.learners.gradient.vectors import signed
 from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema
 
@@ -60,8 +62,6 @@ class Inputs(NamedTuple):
     """Room for one encoded row."""
 
     dense: Floats
-    offsets: Floats
-    """Each dense input's distance from its mean."""
     listed: NDArray[np.uint64]
     values: Floats
     rates: Floats
@@ -84,6 +84,8 @@ def new_encoder(schema: Schema, scales: bool) -> Encoder:
 
 def with_categories(encoder: Encoder, schema: Schema) -> Encoder:
     """The encoder with an input for each category that is new in the schema."""
+    if not len(encoder.nominal):
+        return encoder
     added = np.maximum(schema.category_counts[encoder.nominal] - np.diff(encoder.category_starts), 0)
     total = len(encoder.seen) + added.sum()
     places = np.repeat(encoder.category_starts[1:], added)
@@ -96,27 +98,32 @@ def with_categories(encoder: Encoder, schema: Schema) -> Encoder:
 
 def room_for_inputs(encoder: Encoder, batch: Batch) -> Inputs:
     most = len(encoder.nominal) + (int(np.diff(batch.sparse.starts).max(initial=0)) if batch.sparse else 0)
-    dense, offsets = np.zeros(len(encoder.sources)), encoder.blanks.copy()
-    dense[0] = 1.0
-    return Inputs(dense, offsets, np.zeros(most, np.uint64), np.zeros(most), np.zeros(most))
+    dense, room = len(encoder.sources), whole_lanes(most)
+    numbers = aligned((dense + 2 * room,))
+    numbers[0] = 1.0
+    return Inputs(numbers[:dense], np.zeros(room, np.uint64), numbers[dense:-room], numbers[-room:])
 
 
 @lean_inline_helper
-def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs) -> int:
-    """Fill `inputs`, and return how many listed ones the row has."""
-    for start in range(0, len(encoder.sources) if len(encoder.numeric) else 0, LANES):
-        values = _gathered(x, row, encoder.sources, start) + load(encoder.blanks, (start,))
-        offsets = offsets_of(encoder.scaler, start, values)
-        store(inputs.offsets, (start,), offsets)
+def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs, is_learned: bool) -> int:
+    """Fill `inputs`, and return how many listed ones the row has.
+
+    A row that is learned counts toward the scales, once `follow_scales` has been called.
+    """
+    numbers = len(encoder.numeric)
+    for start in range(0, len(encoder.sources) if numbers else 0, LANES):
+        offsets = offsets_of(encoder.scaler, start, _numbers_at(encoder, x, row, start))
         is_constant = lane_numbers() == -start
         store(inputs.dense, (start,), where(is_constant, 1.0, scaled(encoder.scaler, start, offsets)))
-    count = 0
+        if is_learned & encoder.scales:
+            note(encoder.scaler, start, offsets)
+    count, starts = np.uint64(0), encoder.category_starts
     for index in range(len(encoder.nominal)):
-        code, start = x[row, encoder.nominal[index]], encoder.category_starts[index]
-        if 0.0 <= code < encoder.category_starts[index + 1] - start:
-            inputs.listed[count] = encoder.category_inputs[start + int(code)]
-            inputs.values[count] = 1.0
-            count += 1
+        code = x[row, encoder.nominal[index]]
+        place = starts[index] + np.int64(code if code >= 0.0 else 2.0**40)
+        if place < starts[index + 1]:
+            inputs.listed[count], inputs.values[count] = encoder.category_inputs[np.uint64(place)], 1.0
+            count += np.uint64(1)
     if len(sparse.starts):
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
             column, value = sparse.columns[entry], sparse.values[entry]
@@ -125,28 +132,24 @@ def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs
                 inputs.values[count] = (
                     value / max(encoder.largest[column], abs(value)) if encoder.scales else value
                 )
-                count += 1
-    return count
+                count += np.uint64(1)
+    return signed(count)
 
 
 @lean_inline_helper
-def _gathered(x: Floats, row: int, at: NDArray[np.uint64], start: int) -> Lanes:
-    if start > 0 and at[start + LANES - 1] - at[start] == LANES - 1:
-        return load(x, (row, at[start]))
-    low = x[row, at[start]], x[row, at[start + 1]], x[row, at[start + 2]], x[row, at[start + 3]]
-    high = x[row, at[start + 4]], x[row, at[start + 5]], x[row, at[start + 6]], x[row, at[start + 7]]
-    return lanes_of(low + high)
+def _numbers_at(encoder: Encoder, x: Floats, row: int, start: int) -> Lanes:
+    """The raw values behind eight dense inputs, with NaN for the constant and the padding."""
+    columns, blanks = encoder.numeric, load(encoder.blanks, (start,))
+    if signed(columns[len(columns) - 1] - columns[0]) == len(columns) - 1:
+        return load_where(blanks == 0.0, x, (row, signed(columns[0]) + start - 1))
+    return picked(x, row, encoder.sources, start) + blanks
 
 
 @lean_inline_helper
-def follow_scales(
-    encoder: Encoder, target: Scaler, inputs: Inputs, sparse: Sparse, row: int, learned: int
-) -> None:
-    """Let a learned row count toward the scales. The target's is refreshed in step with the inputs'."""
+def follow_scales(encoder: Encoder, target: Scaler, sparse: Sparse, row: int, learned: int) -> None:
+    """Call this after learning a row. The target's scale is refreshed in step with the inputs'."""
     if not encoder.scales:
         return
-    for start in range(0, len(inputs.offsets), LANES):
-        note(encoder.scaler, start, load(inputs.offsets, (start,)))
     if len(sparse.starts):
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
             column, value = sparse.columns[entry], sparse.values[entry]

@@ -1,12 +1,24 @@
-"""The one kernel behind all linear learners."""
+"""The kernels behind all linear learners."""
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from workbench.arrays import Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lanes import keep_loops_rolled
+from workbench.lanes import (
+    LANES,
+    keep_loops_rolled,
+    lane_numbers,
+    load,
+    multiply_add,
+    spread,
+    store,
+    total,
+    where,
+)
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
@@ -24,13 +36,17 @@ from workbench.plugins.learners.gradient.targets import (
     Target,
     admit,
     goal_of,
+    margin_slope,
     margin_slopes,
     score_count,
+    smooth_slope,
     smooth_slopes,
     soften,
+    two_chances,
     vote,
+    vote_by_one,
 )
-from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, signed, squared_length
+from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, signed
 
 
 class Pace(NamedTuple):
@@ -55,7 +71,41 @@ class Linear(NamedTuple):
 
 
 @lean_kernel
-def step(
+def step_with_one_score(
+    model: Linear, encoder: Encoder, target: Target, rows: Rows, sparse: Sparse, inputs: Inputs, votes: Floats
+) -> int:
+    """For a number, or up to two classes. Stops at the row that brings a third, and returns it."""
+    keep_loops_rolled()
+    for row in range(len(rows.y)):
+        flags, label = rows.flags[row], rows.y[row]
+        if not flags & (PREDICT | LEARN):
+            continue
+        learns = flags & LEARN != 0
+        if learns and target.known[0] == 2 and target.slot_of[np.uint32(label)] < 0:
+            return row
+        listed = encode(encoder, rows.x, sparse, row, inputs, learns)
+        score = _only_score(model, inputs, listed)
+        chances = two_chances(score) if target.is_class else (0.0, 0.0)
+        if flags & PREDICT:
+            vote_by_one(target, score, chances, votes, row)
+        if not learns:
+            continue
+        admit(target, label)
+        goal = goal_of(target, label)
+        if model.loss.kind == SMOOTH:
+            slope, loss = smooth_slope(target, goal, score, chances[0]), 0.0
+        else:
+            slope, loss = margin_slope(target, model.loss.margin, goal, score)
+        _count(model, encoder, inputs, listed)
+        if slope != 0.0 or not is_plain(model.optimiser):
+            force, rate = _step_size(model, inputs, listed, loss, rows.weight[row])
+            _move_only_score(model, inputs, listed, force * slope, rate)
+        follow_scales(encoder, target.scaler, sparse, row, model.learned[0])
+    return len(rows.y)
+
+
+@lean_kernel
+def step_with_scores(
     model: Linear,
     encoder: Encoder,
     target: Target,
@@ -64,80 +114,92 @@ def step(
     inputs: Inputs,
     outputs: Outputs,
     votes: Floats,
+    start: int,
 ) -> None:
+    """With a score for each class, from a row on."""
     keep_loops_rolled()
-    scores, chances, slopes = outputs
-    for row in range(len(rows.y)):
-        flags = rows.flags[row]
+    (scores, chances, slopes), optimiser = outputs, model.optimiser
+    for row in range(max(start, 0), len(rows.y)):
+        flags, label = rows.flags[row], rows.y[row]
         if not flags & (PREDICT | LEARN):
             continue
-        listed = encode(encoder, rows.x, sparse, row, inputs)
-        _score(model, inputs, listed, scores, score_count(target))
-        if target.is_class:
-            soften(scores, score_count(target), chances)
+        listed = encode(encoder, rows.x, sparse, row, inputs, flags & LEARN != 0)
+        _score(model, inputs, listed, scores, target.known[0])
+        soften(scores, score_count(target), chances)
         if flags & PREDICT:
             vote(target, scores, chances, votes, row)
         if not flags & LEARN:
             continue
-        if admit(target, rows.y[row]):
-            soften(scores, score_count(target), chances)  # A new slot's score is still zero.
-        goal, loss = goal_of(target, rows.y[row]), 0.0
+        if admit(target, label):
+            soften(scores, target.known[0], chances)  # A new slot's score is still zero.
+        count, goal, loss = target.known[0], goal_of(target, label), 0.0
         if model.loss.kind == SMOOTH:
             smooth_slopes(target, goal, scores, chances, slopes)
         else:
-            loss = margin_slopes(target, model.loss.margin, goal, scores, slopes)
-        model.learned[0] += 1
-        _learn(model, encoder, inputs, listed, slopes, score_count(target), loss, rows.weight[row])
-        follow_scales(encoder, target.scaler, inputs, sparse, row, model.learned[0])
+            # The true class and its rival both move.
+            loss = margin_slopes(model.loss.margin, int(goal), scores, count, slopes) / 2
+        _count(model, encoder, inputs, listed)
+        force, rate = _step_size(model, inputs, listed, loss, rows.weight[row])
+        for slot in range(count):
+            if slopes[slot] != 0.0 or not is_plain(optimiser):
+                factor = force * slopes[slot]
+                descend(optimiser, model.dense, slot, inputs.dense, len(inputs.dense), factor, rate, 1)
+        for entry in range(listed):
+            at, factor = signed(inputs.listed[entry]), force * inputs.values[entry]
+            descend(optimiser, model.listed, at, slopes, rounded_up(count), factor, inputs.rates[entry], 0)
+        follow_scales(encoder, target.scaler, sparse, row, model.learned[0])
+
+
+@lean_inline_helper
+def _only_score(model: Linear, inputs: Inputs, listed: int) -> float:
+    score = dot(model.dense.weights, 0, inputs.dense, len(inputs.dense) & -LANES)
+    for entry in range(listed):
+        score += inputs.values[entry] * model.listed.weights[inputs.listed[entry], 0]
+    return score
+
+
+@lean_inline_helper
+def _move_only_score(model: Linear, inputs: Inputs, listed: int, slope: float, dense_rate: float) -> None:
+    optimiser, values, rates = model.optimiser, inputs.values, inputs.rates
+    descend(optimiser, model.dense, 0, inputs.dense, len(inputs.dense) & -LANES, slope, dense_rate, 1)
+    if is_plain(optimiser):
+        for entry in range(listed):
+            model.listed.weights[inputs.listed[entry], 0] -= values[entry] * rates[entry] * slope
+    else:
+        for entry in range(listed):
+            at = signed(inputs.listed[entry])
+            descend(optimiser, model.listed, at, values[entry:], 1, slope, rates[entry], 0)
 
 
 @lean_inline_helper
 def _score(model: Linear, inputs: Inputs, listed: int, scores: Floats, count: int) -> None:
     for slot in range(count):
-        scores[slot] = dot(model.dense.weights, slot, inputs.dense, len(inputs.dense))
-    if count == 1:
-        total = 0.0
-        for entry in range(listed):
-            total += inputs.values[entry] * model.listed.weights[inputs.listed[entry], 0]
-        scores[0] += total
-    else:
-        for entry in range(listed):
-            add_row(
-                model.listed.weights, inputs.listed[entry], inputs.values[entry], scores, rounded_up(count)
-            )
+        scores[slot] = dot(model.dense.weights, slot, inputs.dense, len(inputs.dense) & -LANES)
+    for entry in range(listed):
+        add_row(model.listed.weights, inputs.listed[entry], inputs.values[entry], scores, rounded_up(count))
 
 
 @lean_inline_helper
-def _learn(
-    model: Linear,
-    encoder: Encoder,
-    inputs: Inputs,
-    listed: int,
-    slopes: Floats,
-    count: int,
-    loss: float,
-    weight: float,
-) -> None:
-    optimiser, pace = model.optimiser, model.pace
-    correction = unbiased_rate(optimiser, 1.0, model.learned[0])
-    dense_rate = correction * rate_after(pace.dense, model.learned[0])
-    reach = dense_rate * squared_length(inputs.dense)
+def _count(model: Linear, encoder: Encoder, inputs: Inputs, listed: int) -> None:
+    """Count a learned row, and leave in `inputs.rates` how often each listed input has been seen."""
+    model.learned[0] += 1
     for entry in range(listed):
-        encoder.seen[inputs.listed[entry]] += 1.0
-        inputs.rates[entry] = correction * rate_after(pace.listed, encoder.seen[inputs.listed[entry]])
-        reach += inputs.rates[entry] * inputs.values[entry] ** 2
-    # With several scores, the true class and its rival both move.
-    allowed = loss / min(count, 2) if pace.stops_at_margin else pace.reach
-    force = min(weight, allowed / reach)
-    for slot in range(count):
-        if slopes[slot] != 0.0 or not is_plain(optimiser):
-            factor = force * slopes[slot]
-            descend(optimiser, model.dense, slot, inputs.dense, len(inputs.dense), factor, dense_rate, 1)
-    if count == 1 and is_plain(optimiser):
-        for entry in range(listed):
-            change = force * inputs.values[entry] * inputs.rates[entry]
-            model.listed.weights[inputs.listed[entry], 0] -= change * slopes[0]
-    else:
-        for entry in range(listed):
-            row, factor = signed(inputs.listed[entry]), force * inputs.values[entry]
-            descend(optimiser, model.listed, row, slopes, rounded_up(count), factor, inputs.rates[entry], 0)
+        at = inputs.listed[entry]
+        inputs.rates[entry] = encoder.seen[at] = encoder.seen[at] + 1.0
+
+
+@lean_inline_helper
+def _step_size(model: Linear, inputs: Inputs, listed: int, loss: float, weight: float) -> tuple[float, float]:
+    """The row's weight, or less if its step is cut short, and the dense rate. Turns counts into rates."""
+    pace, correction = model.pace, unbiased_rate(model.optimiser, 1.0, model.learned[0])
+    dense_rate, reaches = correction * rate_after(pace.dense, model.learned[0]), spread(0.0)
+    for start in range(0, len(inputs.dense), LANES):
+        reaches = multiply_add(load(inputs.dense, (start,)), load(inputs.dense, (start,)), reaches)
+    reaches *= dense_rate
+    for start in range(0, listed, LANES):
+        values = load(inputs.values, (start,))
+        rates = correction * rate_after(pace.listed, load(inputs.rates, (start,)))
+        store(inputs.rates, (start,), rates)
+        reaches += where(lane_numbers() < listed - start, rates * values * values, 0.0)
+    allowed = max(loss, 0.0) if pace.stops_at_margin else pace.reach
+    return min(weight, allowed / total(reaches)), dense_rate

@@ -6,7 +6,7 @@ from workbench.arrays import Floats
 from workbench.batch import Batch
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, room_for_inputs
-from workbench.plugins.learners.gradient.linear import Linear, Pace, step
+from workbench.plugins.learners.gradient.linear import Linear, Pace, step_with_one_score, step_with_scores
 from workbench.plugins.learners.gradient.optimisers import Optimiser, enlarged, new_parameters
 from workbench.plugins.learners.gradient.targets import (
     Loss,
@@ -36,17 +36,12 @@ class LinearModel(EncodingModel):
         )
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        inputs, outputs = room_for_inputs(self.encoder, batch), room_for_outputs(self.target)
-        step(
-            self.linear,
-            self.encoder,
-            self.target,
-            batch.rows,
-            batch.sparse or NO_SPARSE,
-            inputs,
-            outputs,
-            votes,
-        )
+        state = self.linear, self.encoder, self.target
+        given, done = (batch.rows, batch.sparse or NO_SPARSE, room_for_inputs(self.encoder, batch)), 0
+        if self.target.known[0] <= 2:
+            done = step_with_one_score(*state, *given, votes)
+        if done < len(batch):
+            step_with_scores(*state, *given, room_for_outputs(self.target), votes, done)
 
     def view(self, member: int = 0) -> ModelView:
         """The weights of the scaled inputs. Of two classes, those that speak for the later one."""

@@ -85,7 +85,7 @@ def step(
     votes: Floats,
 ) -> None:
     for row in range(len(rows.y)):
-        listed = encode(encoder, rows.x, sparse, row, inputs)
+        listed = encode(encoder, rows.x, sparse, row, inputs, rows.flags[row] & LEARN != 0)
         if rows.flags[row] & PREDICT:
             _store(encoder, inputs, listed, query, 0)
             _forward(net, target, query, 0, scratch)
@@ -105,7 +105,7 @@ def step(
             if place == len(pending.goals) - 1:
                 for _ in range(net.epochs):
                     _train(net, target, pending, scratch)
-            follow_scales(encoder, target.scaler, inputs, sparse, row, net.clock[0])
+            follow_scales(encoder, target.scaler, sparse, row, net.clock[0])
 
 
 @lean_inline_helper

@@ -3,15 +3,14 @@
 Values are summed as offsets from the current centre, and folded into the moments now and then.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Floats
+from workbench.arrays import Floats, aligned
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.lanes import Lanes, larger, load, smaller, store, where
-from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments, merge, new_moments, variance
+from workbench.lanes import LANES, Lanes, larger, load, smaller, spread, square_root, store, where
+from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments
 
 EAGER_ROWS = 1024
 """Up to this many rows the scale follows every row."""
@@ -31,9 +30,9 @@ class Scaler(NamedTuple):
 
 
 def new_scaler(width: int, active: bool) -> Scaler:
-    inverse_deviation = np.full(width, 0.0 if active else 1.0)
-    pending = (np.zeros(width) for _ in range(3))
-    return Scaler(new_moments(width), inverse_deviation, np.full(width, np.inf), *pending)
+    weight, mean, squares, inverse_deviation, limit, *pending = aligned((8, width))
+    inverse_deviation[:], limit[:] = not active, np.inf
+    return Scaler(Moments(weight, mean, squares), inverse_deviation, limit, *pending)
 
 
 @lean_inline_helper
@@ -71,14 +70,20 @@ def refresh_is_due(rows: int) -> bool:
 
 @lean_helper
 def refresh(scaler: Scaler) -> None:
+    """Fold in what is pending, by the pairwise update of Chan, Golub and LeVeque (1979)."""
     moments = scaler.moments
-    for column in range(len(scaler.limit)):
-        count, total = scaler.pending_count[column], scaler.pending_sum[column]
-        if count > 0.0:
-            offset = total / count
-            squares = max(0.0, scaler.pending_squares[column] - total * offset)
-            merge(moments, column, count, moments.mean[column] + offset, squares)
-            spread = variance(moments, column)
-            scaler.inverse_deviation[column] = 1.0 / math.sqrt(spread) if spread > 0.0 else 0.0
-            scaler.limit[column] = 3.0 + math.sqrt(moments.weight[column])
-        scaler.pending_count[column] = scaler.pending_sum[column] = scaler.pending_squares[column] = 0.0
+    for start in range(0, len(scaler.limit), LANES):
+        at = (start,)
+        count, total = load(scaler.pending_count, at), load(scaler.pending_sum, at)
+        weight = load(moments.weight, at) + count
+        shift = total / larger(weight, 1.0)
+        squares = load(moments.squares, at) + larger(load(scaler.pending_squares, at) - total * shift, 0.0)
+        store(moments.weight, at, weight)
+        store(moments.mean, at, load(moments.mean, at) + shift)
+        store(moments.squares, at, squares)
+        is_new, root = count > 0.0, square_root(weight)
+        inverse = where(squares > 0.0, root / square_root(squares), 0.0)
+        store(scaler.inverse_deviation, at, where(is_new, inverse, load(scaler.inverse_deviation, at)))
+        store(scaler.limit, at, where(is_new, 3.0 + root, load(scaler.limit, at)))
+        for pending in (scaler.pending_count, scaler.pending_sum, scaler.pending_squares):
+            store(pending, at, spread(0.0))

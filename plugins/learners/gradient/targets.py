@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Floats, Ints, padded
+from workbench.arrays import Floats, Ints, aligned, padded
 from workbench.compiled import lean_inline_helper
 from workbench.lane_math import exp
 from workbench.lanes import (
@@ -17,7 +17,9 @@ from workbench.lanes import (
     in_lane,
     lane_numbers,
     larger,
+    largest,
     load,
+    smaller,
     spread,
     store,
     total,
@@ -61,7 +63,7 @@ class Outputs(NamedTuple):
 
 
 def room_for_outputs(target: Target) -> Outputs:
-    return Outputs(*np.zeros((3, whole_lanes(len(target.slot_of)))))
+    return Outputs(*aligned((3, whole_lanes(len(target.slot_of)))))
 
 
 def new_target(schema: Schema, scales: bool) -> Target:
@@ -90,7 +92,7 @@ def score_count(target: Target) -> int:
 @lean_inline_helper
 def admit(target: Target, label: float) -> bool:
     """Give a class its slot. Returns whether it is new."""
-    if not target.is_class or target.slot_of[int(label)] >= 0:
+    if not target.is_class or target.slot_of[np.uint32(label)] >= 0:
         return False
     target.slot_of[int(label)] = target.known[0]
     target.class_of[target.known[0]] = int(label)
@@ -102,7 +104,7 @@ def admit(target: Target, label: float) -> bool:
 def goal_of(target: Target, label: float) -> float:
     """A class's slot, or a number on the scale of the scores. The number counts toward that scale."""
     if target.is_class:
-        return float(target.slot_of[int(label)])
+        return float(target.slot_of[np.uint32(label)])
     offsets = offsets_of(target.scaler, 0, where(lane_numbers() == 0.0, label, np.nan))
     goal = in_lane(scaled(target.scaler, 0, offsets), 0)
     note(target.scaler, 0, offsets)
@@ -114,13 +116,12 @@ def goal_of(target: Target, label: float) -> float:
 def soften(scores: Floats, count: int, chances: Floats) -> None:
     """The probability of each slot."""
     if count == 1:
-        odds = math.exp(-_bounded(scores[0]))
-        chances[0] = 1.0 / (1.0 + odds)
-        chances[1] = odds * chances[0]
+        chances[0], chances[1] = two_chances(scores[0])
         return
-    highest, sums = scores[0], spread(0.0)
-    for slot in range(count):
-        highest = max(highest, scores[slot])
+    highs, sums = spread(-np.inf), spread(0.0)
+    for start in range(0, count, LANES):
+        highs = where(lane_numbers() < count - start, larger(load(scores, (start,)), highs), highs)
+    highest = largest(highs)
     for start in range(0, count, LANES):
         leads = load(scores, (start,)) - highest
         odds = where(lane_numbers() < count - start, exp(larger(leads, -100.0)), 0.0)
@@ -132,54 +133,70 @@ def soften(scores: Floats, count: int, chances: Floats) -> None:
 
 
 @lean_inline_helper
-def _bounded(score: float) -> float:
-    """Kept clear of overflow and underflow. NaN passes, so that divergence shows."""
-    return math.copysign(100.0, score) if abs(score) > 100.0 else score
+def two_chances(score: float) -> tuple[float, float]:
+    """Of the first slot and the second. NaN passes, so that divergence shows."""
+    odds = in_lane(exp(smaller(spread(-score), 100.0)), 0)
+    first = (1.0 + 0.0 * score) / (1.0 + odds)
+    return first, odds * first
 
 
 @lean_inline_helper
 def vote(target: Target, scores: Floats, chances: Floats, votes: Floats, row: int) -> None:
-    if target.is_class:
-        for slot in range(target.known[0]):
-            votes[row, target.class_of[slot]] = chances[slot]
-    elif abs(scores[0]) < DIVERGED * target.largest[0]:
-        votes[row, 0] = unscaled(target.scaler, 0, scores[0])
-    else:
-        votes[row, 0] = np.nan
+    if score_count(target) == 1:
+        vote_by_one(target, scores[0], (chances[0], chances[1]), votes, row)
+        return
+    for slot in range(target.known[0]):
+        votes[row, np.uint64(target.class_of[slot])] = chances[slot]
+
+
+@lean_inline_helper
+def vote_by_one(target: Target, score: float, chances: tuple[float, float], votes: Floats, row: int) -> None:
+    if not target.is_class:
+        is_sound = abs(score) < DIVERGED * target.largest[0]
+        votes[row, 0] = unscaled(target.scaler, 0, score) if is_sound else np.nan
+    if target.known[0] > 0:
+        votes[row, np.uint64(target.class_of[0])] = chances[0]
+    if target.known[0] > 1:
+        votes[row, np.uint64(target.class_of[1])] = chances[1]
+
+
+@lean_inline_helper
+def smooth_slope(target: Target, goal: float, score: float, chance: float) -> float:
+    """With one score, the derivative of the log loss, or of half the squared error."""
+    return chance - (1.0 - goal) if target.is_class else score - goal
 
 
 @lean_inline_helper
 def smooth_slopes(target: Target, goal: float, scores: Floats, chances: Floats, slopes: Floats) -> None:
-    """The derivative by each score of the log loss, or of half the squared error."""
-    if not target.is_class:
-        slopes[0] = scores[0] - goal
-    elif score_count(target) == 1:
-        slopes[0] = chances[0] - (1.0 - goal)
-    else:
-        for start in range(0, score_count(target), LANES):
-            truth = where(lane_numbers() == goal - start, 1.0, 0.0)
-            store(slopes, (start,), load(chances, (start,)) - truth)
+    """The same by each score."""
+    if score_count(target) == 1:
+        slopes[0] = smooth_slope(target, goal, scores[0], chances[0])
+        return
+    for start in range(0, score_count(target), LANES):
+        truth = where(lane_numbers() == goal - start, 1.0, 0.0)
+        store(slopes, (start,), load(chances, (start,)) - truth)
 
 
 @lean_inline_helper
-def margin_slopes(target: Target, margin: float, goal: float, scores: Floats, slopes: Floats) -> float:
-    """The same for the hinge loss (Crammer and Singer, 2001) or the absolute error. Returns the loss."""
-    count = score_count(target)
+def margin_slope(target: Target, margin: float, goal: float, score: float) -> tuple[float, float]:
+    """With one score: the slope of the hinge loss or of the absolute error, and that loss."""
     if not target.is_class:
-        loss = abs(scores[0] - goal) - margin
-        slopes[0] = math.copysign(1.0, scores[0] - goal) if loss > 0.0 else 0.0
-    elif count == 1:
-        sign = 1.0 - 2.0 * goal
-        loss = margin - sign * scores[0]
-        slopes[0] = -sign if loss >= 0.0 else 0.0
-    else:
-        truth = int(goal)
-        rival = int(truth == 0)
-        for slot in range(count):
-            slopes[slot] = 0.0
-            if slot != truth and scores[slot] > scores[rival]:
-                rival = slot
-        loss = margin - scores[truth] + scores[rival]
-        if loss >= 0.0:
-            slopes[truth], slopes[rival] = -1.0, 1.0
-    return max(loss, 0.0)
+        loss = abs(score - goal) - margin
+        return math.copysign(1.0, score - goal) if loss > 0.0 else 0.0, loss
+    sign = 1.0 - 2.0 * goal
+    loss = margin - sign * score
+    return -sign if loss >= 0.0 else 0.0, loss
+
+
+@lean_inline_helper
+def margin_slopes(margin: float, truth: int, scores: Floats, count: int, slopes: Floats) -> float:
+    """With several, the hinge loss of Crammer and Singer (2001). Returns the loss."""
+    rival = int(truth == 0)
+    for slot in range(count):
+        slopes[slot] = 0.0
+        if slot != truth and scores[slot] > scores[rival]:
+            rival = slot
+    loss = margin - scores[truth] + scores[rival]
+    if loss >= 0.0:
+        slopes[truth], slopes[rival] = -1.0, 1.0
+    return loss

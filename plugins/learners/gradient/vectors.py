@@ -15,7 +15,7 @@ signed: Callable[[Any], int] = cast(Any, np.int64)
 
 @lean_inline_helper
 def dot(table: Floats, row: int, vector: Floats, count: int) -> float:
-    sums, rest = spread(0.0), 0.0
+    sums, rest = spread(0.0), -0.0
     for start in range(0, count & -LANES, LANES):
         sums = multiply_add(load(table, (row, start)), load(vector, (start,)), sums)
     for offset in range(count & (LANES - 1)):
@@ -35,18 +35,9 @@ def add_row(table: Floats, row: int, factor: float, vector: Floats, count: int) 
 @lean_inline_helper
 def add_to_row(table: Floats, row: int, factor: float, vector: Floats, count: int) -> None:
     for start in range(0, count & -LANES, LANES):
-        store(table, (row, start), load(vector, (start,)) * factor + load(table, (row, start)))
+        store(table, (row, start), multiply_add(load(vector, (start,)), factor, load(table, (row, start))))
     for offset in range(count & (LANES - 1)):
         table[row, count - 1 - offset] += factor * vector[count - 1 - offset]
-
-
-@lean_inline_helper
-def squared_length(vector: Floats) -> float:
-    """Of whole lanes."""
-    sums = spread(0.0)
-    for start in range(0, len(vector), LANES):
-        sums = multiply_add(load(vector, (start,)), load(vector, (start,)), sums)
-    return total(sums)
 
 
 @lean_inline_helper

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Floats
+from workbench.plugins.learners.bayes.likelihoods import STATISTICS
 from workbench.randomness import Random
 
 LEAF, UNUSED = -1, -2
@@ -58,8 +59,8 @@ CELL = np.dtype(
 POOL = np.dtype([("used", "i8"), ("top", "i8"), ("free", "i8"), ("bytes_each", "i8")])
 NODES, GAUSSIANS, CELLS = range(3)
 
-# The rows of a Gaussian record, which describes one class in one node.
-WEIGHT, MEAN, SQUARES, PRECISION, LOG_PRECISION, LOWEST, HIGHEST = range(7)
+# A Gaussian record describes one class in one node, and ends with the range of its values.
+LOWEST, HIGHEST = STATISTICS, STATISTICS + 1
 # The rows of the scratch array.
 VALUES, SCORES = range(2)
 # The rows of `found`.

@@ -9,9 +9,9 @@ from workbench.batch import Batch, Rows
 from workbench.detector import DRIFT
 from workbench.events import Event, EventKind
 from workbench.learner import Model
+from workbench.plugins.learners.bayes.likelihoods import scores_to_votes
 from workbench.plugins.learners.trees.core.storage import hold_limit, new_tree, with_room
 from workbench.plugins.learners.trees.core.viewing import class_shares, feature_merits, importance, tree_view
-from workbench.plugins.learners.trees.core.voting import scores_to_votes
 from workbench.schema import Schema
 from workbench.views import ModelView
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.lanes import LANES, spread, store
+from workbench.plugins.learners.bayes.likelihoods import WEIGHT
 from workbench.plugins.learners.trees.core.layout import (
     CELLS,
     FAN_OUT,
@@ -13,7 +14,6 @@ from workbench.plugins.learners.trees.core.layout import (
     LOWEST,
     NODES,
     UNUSED,
-    WEIGHT,
     Index,
     Tree,
 )

@@ -20,8 +20,8 @@ from workbench.lanes import (
     total,
     where,
 )
-from workbench.plugins.learners.trees.core.layout import HIGHEST, LOWEST, MEAN, SCORES, SQUARES, WEIGHT, Tree
-from workbench.plugins.learners.trees.core.statistics import precision_of
+from workbench.plugins.learners.bayes.likelihoods import MEAN, SQUARES, WEIGHT, precision_of
+from workbench.plugins.learners.trees.core.layout import HIGHEST, LOWEST, SCORES, Tree
 from workbench.randomness import below
 
 THRESHOLDS = 10

@@ -5,40 +5,22 @@ import numpy as np
 from workbench.arrays import Floats
 from workbench.batch import LEARN, Rows
 from workbench.compiled import lean_inline_helper
-from workbench.lane_math import log
+from workbench.lane_math import numbers_at
 from workbench.lanes import (
     LANES,
-    Lanes,
-    lane_numbers,
-    lanes_of,
     larger,
     load,
     smaller,
     store,
-    where,
 )
-from workbench.plugins.learners.trees.core.layout import (
-    HEAD,
-    HIGHEST,
-    LOG_PRECISION,
-    LOWEST,
-    MEAN,
-    OWN,
-    PRECISION,
-    SQUARES,
-    VALUES,
-    WEIGHT,
-    Index,
-    Tree,
+from workbench.plugins.learners.bayes.likelihoods import (
+    add_to_class,
+    add_to_gaussians,
+    usable,
 )
+from workbench.plugins.learners.trees.core.layout import HEAD, HIGHEST, LOWEST, OWN, VALUES, Index, Tree
 from workbench.plugins.learners.trees.core.pools import new_cell, new_gaussian
 from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
-
-HUGE = 1e140
-"""Numbers beyond this count as missing, because their squares could overflow."""
-CONSTANT = 1e200
-"""The precision of a feature that has not varied: any other value is as unlikely as can be."""
-_LOG_TWO_PI = float(np.log(2.0 * np.pi))
 
 
 @lean_inline_helper
@@ -67,30 +49,16 @@ def read_categories(tree: Tree, index: int, x: Floats, row: int) -> None:
 @lean_inline_helper
 def _read_numbers(tree: Tree, index: int, x: Floats, row: int) -> None:
     """Copy the numbers that a node watches into the scratch array, with NaN in the spare lanes."""
-    columns, count = tree.numeric, tree.nodes[index].numeric
-    for block in range((count + LANES - 1) // LANES):
-        place = block * LANES
-        values = lanes_of(
-            (
-                x[row, columns[index, place]],
-                x[row, columns[index, place + 1]],
-                x[row, columns[index, place + 2]],
-                x[row, columns[index, place + 3]],
-                x[row, columns[index, place + 4]],
-                x[row, columns[index, place + 5]],
-                x[row, columns[index, place + 6]],
-                x[row, columns[index, place + 7]],
-            )
-        )
-        usable = (lane_numbers() < count - place) & (abs(values) < HUGE)
-        store(tree.scratch, (VALUES, place), where(usable, values, np.nan))
+    count = tree.nodes[index].numeric
+    for place in range(0, count, LANES):
+        store(tree.scratch, (VALUES, place), usable(numbers_at(x, row, tree.numeric[index], count, place)))
 
 
 @lean_inline_helper
 def count_class(tree: Tree, index: int, label: int, weight: float) -> None:
     node, counts = tree.nodes[index], tree.counts
     node.weight += weight
-    _add_to_class(counts, index, label, weight)
+    add_to_class(counts, index, label, weight)
     if counts[index, label] > counts[index, node.majority]:
         node.majority = label
     if node.asleep and promise(tree, index) > tree.state[0].waking_promise:
@@ -118,46 +86,17 @@ def observe(tree: Tree, index: int, x: Floats, row: int, label: int, weight: flo
                 tree.tables[index, place] = new_cell(tree)
             tree.found[HEAD, place] = tree.tables[index, place]
             tree.found[OWN, place] = add_cell(tree, tree.tables[index, place], int(value))
-        _add_to_class(tree.cell_counts, tree.found[HEAD, place], label, weight)
-        _add_to_class(tree.cell_counts, tree.found[OWN, place], label, weight)
-
-
-@lean_inline_helper
-def _add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
-    # Counts are read as lanes, and a processor stalls on reading more than it has just written.
-    first = label & -LANES
-    added = where(lane_numbers() == label - first, weight, 0.0)
-    store(counts, (index, first), load(counts, (index, first)) + added)
+        add_to_class(tree.cell_counts, tree.found[HEAD, place], label, weight)
+        add_to_class(tree.cell_counts, tree.found[OWN, place], label, weight)
 
 
 @lean_inline_helper
 def _observe_numbers(tree: Tree, index: int, label: int, weight: float, will_vote: bool) -> None:
-    """Welford's update, with weights, and if asked the terms that a vote needs."""
     if not tree.records[index, label]:
         tree.records[index, label] = new_gaussian(tree)
     gaussians, record = tree.gaussians, tree.records[index, label]
     for place in range(0, tree.nodes[index].numeric, LANES):
         values = load(tree.scratch, (VALUES, place))
-        present = values == values
-        seen = load(gaussians, (record, WEIGHT, place)) + where(present, weight, 0.0)
-        mean = load(gaussians, (record, MEAN, place))
-        deviation = values - mean
-        mean += where(present, deviation * (weight / seen), 0.0)
-        squares = load(gaussians, (record, SQUARES, place))
-        squares += where(present, weight * deviation * (values - mean), 0.0)
-        store(gaussians, (record, WEIGHT, place), seen)
-        store(gaussians, (record, MEAN, place), mean)
-        store(gaussians, (record, SQUARES, place), squares)
+        add_to_gaussians(gaussians, record, place, values, weight, will_vote)
         store(gaussians, (record, LOWEST, place), smaller(values, load(gaussians, (record, LOWEST, place))))
         store(gaussians, (record, HIGHEST, place), larger(values, load(gaussians, (record, HIGHEST, place))))
-        if will_vote:
-            precision = precision_of(seen, squares)
-            log_precision = where(precision < CONSTANT, log(precision) - _LOG_TWO_PI, 0.0)
-            store(gaussians, (record, PRECISION, place), precision)
-            store(gaussians, (record, LOG_PRECISION, place), log_precision)
-
-
-@lean_inline_helper
-def precision_of(weight: Lanes, squares: Lanes) -> Lanes:
-    """One over the sample variance, whose divisor stays positive even where rows weigh little."""
-    return smaller(larger(weight - 1.0, 0.5 * weight) / squares, CONSTANT)

@@ -1,13 +1,11 @@
 """The Python side of a tree's memory: making its arrays, enlarging them, and holding its limit."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from workbench.arrays import Ints
+from workbench.arrays import Ints, aligned
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_kernel
 from workbench.lanes import LANES, whole_lanes
@@ -30,7 +28,6 @@ _ARRAYS_BY_POOL = (
     ("cells", "cell_counts"),
 )
 _FILL_AFTER_TRIMMING = 0.9
-_CACHE_LINE = 64
 _SMALL_POOL = 2**18
 """Up to so many bytes a pool grows fourfold, since stopping for it costs more than the memory."""
 
@@ -49,15 +46,15 @@ def new_tree(schema: Schema, seed: int, **settings: float) -> Tree:
         pools=np.zeros(len(_ARRAYS_BY_POOL), POOL),
         random=new_random(seed, "features"),
         is_nominal=schema.is_nominal.copy(),
-        scratch=_aligned((2, numeric_width)),
+        scratch=aligned((2, numeric_width)),
         found=np.zeros((2, nominal_width), np.uint32),
         nodes=np.zeros(32, NODE),
-        counts=_aligned((32, LANES)),
+        counts=aligned((32, LANES)),
         numeric=np.zeros((32, numeric_width), np.uint32),
         nominal=np.zeros((32, nominal_width), np.uint32),
         tables=np.zeros((32, nominal_width), np.uint32),
         records=np.zeros((32, LANES), np.uint32),
-        gaussians=_aligned((8, HIGHEST + 1, numeric_width)),
+        gaussians=aligned((8, HIGHEST + 1, numeric_width)),
         cells=np.zeros(1, CELL),
         cell_counts=np.zeros((1, LANES)),
     )
@@ -87,17 +84,10 @@ def with_room(tree: Tree, label: int) -> Tree:
     return tree._replace(**enlarged)
 
 
-def _aligned(shape: Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no lanes straddle two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % _CACHE_LINE)
-
-
 def _enlarged(array: NDArray[Any], size: int, axis: int) -> NDArray[Any]:
     shape = list(array.shape)
     shape[axis] = max(size, shape[axis])
-    larger = _aligned(shape, array.dtype)
+    larger = aligned(shape, array.dtype)
     # As bytes, because NumPy copies records one field at a time.
     old_bytes = array.view(np.uint8)
     larger.view(np.uint8)[tuple(map(slice, old_bytes.shape))] = old_bytes

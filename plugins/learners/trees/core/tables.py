@@ -6,6 +6,7 @@ The first eight categories are one step from the head. The others form a digital
 import numpy as np
 
 from workbench.compiled import lean_helper, lean_inline_helper
+from workbench.lanes import either
 from workbench.plugins.learners.trees.core.layout import FAN_OUT, Index, Tree
 from workbench.plugins.learners.trees.core.pools import new_cell
 
@@ -16,12 +17,16 @@ _DIGIT_BITS = _DIGIT.bit_length()
 @lean_inline_helper
 def find_cell(tree: Tree, head: int, category: int) -> Index:
     """A category's cell, or 0."""
-    if np.uint32(category) < FAN_OUT:
-        return tree.cells[head].links[np.uint32(category)]
-    cell, digits = tree.cells[head].others, category
-    while tree.cells[cell].category != category and cell:
-        cell = tree.cells[cell].links[digits & _DIGIT]
+    cells, digits = tree.cells, np.uint32(category)
+    linked, root = cells[head].links[digits & _DIGIT], cells[head].others
+    if not root:
+        return np.uint32(linked * (digits < FAN_OUT))
+    # The first steps are all taken and one is chosen, since a wrong guess at a branch costs more.
+    below_root = cells[root].links[digits & _DIGIT]
+    cell = either(digits < FAN_OUT, linked, either(cells[root].category == digits, root, below_root))
+    while (cells[cell].category != category) & (cell != 0):
         digits >>= _DIGIT_BITS
+        cell = cells[cell].links[digits & _DIGIT]
     return cell
 
 

@@ -3,40 +3,23 @@
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lane_math import exp, log
+from workbench.compiled import lean_inline_helper
+from workbench.lane_math import log
 from workbench.lanes import (
     LANES,
     Lanes,
-    in_lane,
     load,
     multiply_add,
-    smaller,
     spread,
     store,
-    total,
-    where,
 )
-from workbench.plugins.learners.trees.core.layout import (
-    ADAPTIVE,
-    HEAD,
-    LOG_PRECISION,
-    MAJORITY,
-    MEAN,
-    OWN,
-    PRECISION,
-    SCORES,
-    VALUES,
-    Tree,
+from workbench.plugins.learners.bayes.likelihoods import (
+    FACTORS_PER_LOG,
+    log_density,
+    smoothing_at,
 )
+from workbench.plugins.learners.trees.core.layout import ADAPTIVE, HEAD, MAJORITY, OWN, SCORES, VALUES, Tree
 from workbench.plugins.learners.trees.core.statistics import read_row
-
-_LEAST_SMOOTHING, _WEIGHT_FOR_LAPLACE = 0.1, 400.0
-"""What is added to a category's count rises to 1 at this weight per class. Sooner, it drowns new classes."""
-_FARTHEST = 1500.0
-"""Squared deviations count up to this, so a value that fits no class leaves the rest to decide."""
-_FACTORS_PER_LOG = 16
-"""So many counts can be multiplied without overflow."""
 
 
 @lean_inline_helper
@@ -55,21 +38,10 @@ def examine(tree: Tree, index: int, x: Floats, row: int) -> int:
         record = tree.records[index, label]
         score = tree.scratch[SCORES, label] if record else -np.inf
         if record and node.numeric:
-            score += _log_density(tree, record, node.numeric)
+            score += log_density(tree.gaussians, record, tree.scratch[VALUES], node.numeric)
         tree.scratch[SCORES, label] = score
         best, best_score = label if score > best_score else best, max(best_score, score)
     return best
-
-
-@lean_inline_helper
-def _log_density(tree: Tree, record: int, features: int) -> float:
-    gaussians, doubled = tree.gaussians, spread(0.0)
-    for place in range(0, features, LANES):
-        values = load(tree.scratch, (VALUES, place))
-        deviation = values - load(gaussians, (record, MEAN, place))
-        distance = smaller(deviation * deviation * load(gaussians, (record, PRECISION, place)), _FARTHEST)
-        doubled += where(values == values, load(gaussians, (record, LOG_PRECISION, place)) - distance, 0.0)
-    return 0.5 * total(doubled)
 
 
 @lean_inline_helper
@@ -78,8 +50,7 @@ def _log_joint_of_categories(tree: Tree, index: int, first: int, prior: Lanes) -
     features = tree.nodes[index].nominal
     if not features:
         return log(prior)
-    weight_per_class = tree.nodes[index].observed / tree.state[0].classes
-    smoothing = min(max(weight_per_class * (1.0 / _WEIGHT_FOR_LAPLACE), _LEAST_SMOOTHING), 1.0)
+    smoothing = smoothing_at(tree.nodes[index].observed / tree.state[0].classes)
     scores, chances, totals = spread(0.0), prior, spread(1.0)
     for place in range(features):
         head = tree.found[HEAD, place]
@@ -88,7 +59,7 @@ def _log_joint_of_categories(tree: Tree, index: int, first: int, prior: Lanes) -
         totals *= multiply_add(
             spread(max(tree.cells[head].category, 1)), smoothing, load(tree.cell_counts, (head, first))
         )
-        if place % _FACTORS_PER_LOG == _FACTORS_PER_LOG - 1:
+        if place % FACTORS_PER_LOG == FACTORS_PER_LOG - 1:
             scores += log(chances / totals)
             chances = totals = spread(1.0)
     return scores + log(chances / totals)
@@ -118,17 +89,3 @@ def write_scores(tree: Tree, index: int, bayes_class: int, scores: Floats, row: 
     best_score = tree.scratch[SCORES, best]
     for label in range(classes):
         scores[row, label] = tree.scratch[SCORES, label] - best_score
-
-
-def scores_to_votes(scores: Floats) -> None:
-    """In place. One pass over a whole batch is several times faster than a little of it in each row."""
-    _exponentiate(scores.reshape(-1))
-
-
-@lean_kernel
-def _exponentiate(numbers: Floats) -> None:
-    whole = len(numbers) & -LANES
-    for first in range(0, whole, LANES):
-        store(numbers, (first,), exp(load(numbers, (first,))))
-    for place in range(whole, len(numbers)):
-        numbers[place] = in_lane(exp(spread(numbers[place])), 0)

@@ -1,0 +1,110 @@
+"""The chance of a value within a class: a Gaussian for a number, smoothed counts for a category.
+
+Gaussians lie in a table by record, statistic and feature. A record describes one class.
+"""
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.lane_math import exp, log
+from workbench.lanes import (
+    LANES,
+    Lanes,
+    in_lane,
+    lane_numbers,
+    larger,
+    load,
+    smaller,
+    spread,
+    store,
+    total,
+    where,
+)
+
+WEIGHT, MEAN, SQUARES, PRECISION, LOG_PRECISION, STATISTICS = range(6)
+
+FACTORS_PER_LOG = 16
+"""So many counts can be multiplied without overflow."""
+
+_HUGE = 1e140
+"""Numbers beyond this count as missing, because their squares could overflow."""
+_CONSTANT = 1e200
+"""The precision of a feature that has not varied: any other value is as unlikely as can be."""
+_FARTHEST = 1500.0
+"""Squared deviations count up to this, so a value that fits no class leaves the rest to decide."""
+_LEAST_SMOOTHING, _WEIGHT_FOR_LAPLACE = 0.1, 400.0
+_LOG_TWO_PI = float(np.log(2.0 * np.pi))
+
+
+@lean_inline_helper
+def usable(values: Lanes) -> Lanes:
+    return where(abs(values) < _HUGE, values, np.nan)
+
+
+@lean_inline_helper
+def add_to_gaussians(
+    gaussians: Floats, record: int, place: int, values: Lanes, weight: float, will_vote: bool
+) -> None:
+    """Welford's update of eight features, with weights, and if asked the terms that a vote needs."""
+    present = values == values
+    seen = load(gaussians, (record, WEIGHT, place)) + where(present, weight, 0.0)
+    mean = load(gaussians, (record, MEAN, place))
+    deviation = values - mean
+    mean += where(present, deviation * (weight / seen), 0.0)
+    squares = load(gaussians, (record, SQUARES, place))
+    squares += where(present, weight * deviation * (values - mean), 0.0)
+    store(gaussians, (record, WEIGHT, place), seen)
+    store(gaussians, (record, MEAN, place), mean)
+    store(gaussians, (record, SQUARES, place), squares)
+    if will_vote:
+        precision = precision_of(seen, squares)
+        log_precision = where(precision < _CONSTANT, log(precision) - _LOG_TWO_PI, 0.0)
+        store(gaussians, (record, PRECISION, place), precision)
+        store(gaussians, (record, LOG_PRECISION, place), log_precision)
+
+
+@lean_inline_helper
+def precision_of(weight: Lanes, squares: Lanes) -> Lanes:
+    """One over the sample variance, whose divisor stays positive even where rows weigh little."""
+    return smaller(larger(weight - 1.0, 0.5 * weight) / squares, _CONSTANT)
+
+
+@lean_inline_helper
+def log_density(gaussians: Floats, record: int, numbers: Floats, features: int) -> float:
+    """Of the first so many numbers, leaving out those that are NaN."""
+    doubled = spread(0.0)
+    for place in range(0, features, LANES):
+        values = load(numbers, (place,))
+        deviation = values - load(gaussians, (record, MEAN, place))
+        distance = smaller(deviation * deviation * load(gaussians, (record, PRECISION, place)), _FARTHEST)
+        doubled += where(values == values, load(gaussians, (record, LOG_PRECISION, place)) - distance, 0.0)
+    return 0.5 * total(doubled)
+
+
+@lean_inline_helper
+def smoothing_at(weight_per_class: float) -> float:
+    """What is added to a category's count. It rises to 1 only slowly, or it would drown new classes."""
+    return min(max(weight_per_class * (1.0 / _WEIGHT_FOR_LAPLACE), _LEAST_SMOOTHING), 1.0)
+
+
+@lean_inline_helper
+def add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
+    # Counts are read as lanes, and a processor stalls on reading more than it has just written.
+    first = label & -LANES
+    added = where(lane_numbers() == label - first, weight, 0.0)
+    store(counts, (index, first), load(counts, (index, first)) + added)
+
+
+def scores_to_votes(scores: Floats) -> None:
+    """From logarithms, in place. One pass over a batch is far faster than a little of it in each row."""
+    _exponentiate(scores.reshape(-1))
+
+
+@lean_kernel
+def _exponentiate(numbers: Floats) -> None:
+    whole = len(numbers) & -LANES
+    for first in range(0, whole, LANES):
+        store(numbers, (first,), exp(load(numbers, (first,))))
+    for place in range(whole, len(numbers)):
+        numbers[place] = in_lane(exp(spread(numbers[place])), 0)

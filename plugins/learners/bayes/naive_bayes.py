@@ -1,0 +1,169 @@
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.arrays import Bools, Floats, aligned, padded
+from workbench.batch import LEARN, PREDICT, Batch, Rows
+from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.lane_math import log, numbers_at
+from workbench.lanes import LANES, Lanes, keep_loops_rolled, load, multiply_add, spread, store, whole_lanes
+from workbench.learner import Learner, Model
+from workbench.plugins.learners.bayes.likelihoods import (
+    FACTORS_PER_LOG,
+    STATISTICS,
+    add_to_class,
+    add_to_gaussians,
+    log_density,
+    scores_to_votes,
+    smoothing_at,
+    usable,
+)
+from workbench.schema import Schema
+
+_PRIORS = 0
+"""The row of `counts` that has every learned row."""
+
+
+class NaiveBayes(Learner):
+    """Treats features as independent within each class: a Gaussian for a number, counts for a category.
+
+    John and Langley, "Estimating continuous distributions in Bayesian classifiers" (1995).
+    """
+
+    title = "Naive Bayes"
+    group = "Bayes"
+    compiled = True
+
+    def start(self, schema: Schema, seed: int = 1) -> Model:
+        return BayesModel(schema)
+
+
+class Tables(NamedTuple):
+    numbers: int
+    numeric: NDArray[np.uint32]
+    """The columns of numbers, padded to whole lanes."""
+    gaussians: Floats
+    """A record for each class."""
+    nominal: NDArray[np.uint32]
+    starts: NDArray[np.uint32]
+    """By place in `nominal`, its rows of `counts`: for a missing value, each category, and any other."""
+    counts: Floats
+    """By row and class."""
+    is_seen: Bools
+    """By row of `counts`."""
+    variety: Floats
+    """By place in `nominal`, how many of its categories have been learned."""
+    learned: Floats
+    """The weight of all learned rows, and one more than the highest class among them."""
+
+
+class BayesModel(Model):
+    """Its size is bounded by the schema, so it needs no limit."""
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        numeric, nominal = (
+            np.flatnonzero(mask).astype(np.uint32) for mask in (~schema.is_nominal, schema.is_nominal)
+        )
+        width = whole_lanes(len(numeric))
+        self.tables = Tables(
+            numbers=len(numeric),
+            numeric=padded(numeric, width),
+            gaussians=np.zeros((0, STATISTICS, width)),
+            nominal=nominal,
+            starts=np.ones(len(nominal) + 1, np.uint32),
+            counts=np.zeros((1, 0)),
+            is_seen=np.zeros(1, np.bool_),
+            variety=np.zeros(len(nominal)),
+            learned=np.zeros(2),
+        )
+        self.grow(schema)
+
+    def grow(self, schema: Schema) -> None:
+        old = self.tables
+        sizes = old.starts[1:] - old.starts[:-1]
+        starts = old.starts.copy()
+        starts[1:] = 1 + np.maximum(schema.category_counts[old.nominal] + 2, sizes).cumsum()
+        moved = np.arange(len(old.counts))
+        moved[1:] += np.repeat(starts[:-1] - old.starts[:-1], sizes)
+        classes = max(schema.outputs, len(old.gaussians))
+        counts, is_seen = aligned((int(starts[-1]), whole_lanes(classes))), np.zeros(starts[-1], np.bool_)
+        counts[moved, : old.counts.shape[1]], is_seen[moved] = old.counts, old.is_seen
+        gaussians = aligned((classes, *old.gaussians.shape[1:]))
+        gaussians[: len(old.gaussians)] = old.gaussians
+        self.tables = old._replace(gaussians=gaussians, starts=starts, counts=counts, is_seen=is_seen)
+
+    def process(self, batch: Batch, votes: Floats) -> None:
+        tables = self.tables
+        room = aligned((len(tables.numeric) + tables.counts.shape[1],))
+        values, scores = room[: len(tables.numeric)], room[len(tables.numeric) :]
+        votes.fill(-np.inf)
+        _step(tables, batch.rows, values, np.empty_like(tables.nominal), scores, votes)
+        scores_to_votes(votes)
+
+
+@lean_kernel
+def _step(
+    tables: Tables, rows: Rows, values: Floats, cells: NDArray[np.uint32], scores: Floats, votes: Floats
+) -> None:
+    keep_loops_rolled()
+    for row in range(len(rows.x)):
+        for place in range(0, tables.numbers, LANES):
+            store(values, (place,), usable(numbers_at(rows.x, row, tables.numeric, tables.numbers, place)))
+        for place in range(len(cells)):
+            code = rows.x[row, tables.nominal[place]]
+            cell = tables.starts[place] + np.uint32((code if code > -1.0 else -1.0) + 1.0)
+            cells[place] = min(np.uint32(cell), np.uint32(tables.starts[place + 1] - 1))
+        if rows.flags[row] & PREDICT:
+            _vote(tables, values, cells, scores, votes[row])
+        if rows.flags[row] & LEARN:
+            _learn(tables, values, cells, np.uint32(rows.y[row]), rows.weight[row])
+
+
+@lean_inline_helper
+def _vote(tables: Tables, values: Floats, cells: NDArray[np.uint32], scores: Floats, votes: Floats) -> None:
+    """The log odds of each class against the likeliest."""
+    classes, best = int(tables.learned[1]), -np.inf
+    for first in range(0, classes, LANES):
+        store(scores, (first,), _log_joint_of_categories(tables, cells, first))
+    for label in range(classes):
+        if tables.counts[_PRIORS, label] > 0.0:
+            votes[label] = scores[label] + log_density(tables.gaussians, label, values, tables.numbers)
+            best = max(best, votes[label])
+    for label in range(classes):
+        votes[label] -= best
+
+
+@lean_inline_helper
+def _log_joint_of_categories(tables: Tables, cells: NDArray[np.uint32], first: int) -> Lanes:
+    """The prior times each category's chance, for eight classes."""
+    counts, priors = tables.counts, load(tables.counts, (_PRIORS, first))
+    if not len(cells):
+        return log(priors)
+    smoothing = smoothing_at(tables.learned[0] / tables.learned[1])
+    scores, chances, totals = spread(0.0), priors, spread(1.0)
+    for place in range(len(cells)):
+        if cells[place] != tables.starts[place]:
+            present = priors - load(counts, (tables.starts[place], first))
+            chances *= load(counts, (cells[place], first)) + smoothing
+            totals *= multiply_add(spread(max(tables.variety[place], 1.0)), smoothing, present)
+        if place % FACTORS_PER_LOG == FACTORS_PER_LOG - 1:
+            scores += log(chances / totals)
+            chances = totals = spread(1.0)
+    return scores + log(chances / totals)
+
+
+@lean_inline_helper
+def _learn(tables: Tables, values: Floats, cells: NDArray[np.uint32], label: int, weight: float) -> None:
+    tables.learned[0] += weight
+    tables.learned[1] = max(tables.learned[1], label + 1.0)
+    add_to_class(tables.counts, _PRIORS, label, weight)
+    for place in range(0, tables.numbers, LANES):
+        add_to_gaussians(tables.gaussians, label, place, load(values, (place,)), weight, True)
+    for place in range(len(cells)):
+        cell = cells[place]
+        add_to_class(tables.counts, cell, label, weight)
+        if not tables.is_seen[cell]:
+            tables.is_seen[cell] = True
+            tables.variety[place] += cell != tables.starts[place]
