@@ -12,6 +12,7 @@ from workbench.plugins.learners.gradient.targets import SMOOTH, Loss
 from workbench.schema import Schema
 
 ADAPTIVE_RATES = {"adagrad": 0.2, "adam": 0.005}
+_NUMBERS_AT_FULL_RATE = 64
 
 
 class ScalingLearner(Learner):
@@ -61,5 +62,9 @@ class LinearLearner(GradientLearner):
             dense, listed, reach = (0.01, 0.1), (0.01, 0.3), 4.0
         else:
             dense, listed, reach = (0.01, 0.05), (0.01, 0.1), 1.0
-        dense_rate, listed_rate = (Rate(share * floor, share * boost) for floor, boost in (dense, listed))
-        return Pace(dense_rate, listed_rate, share * reach)
+        crowding = 1.0
+        if schema.task == "classification":
+            # Every number's step moves the score, so many of them need shorter ones.
+            crowding = max(1.0, (int((~schema.is_nominal).sum()) + 1) / _NUMBERS_AT_FULL_RATE)
+        dense_rate = Rate(*(share * rate / crowding for rate in dense))
+        return Pace(dense_rate, Rate(*(share * rate for rate in listed)), share * reach)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from workbench import Experiment, Result, Study, run
-from workbench.plugins.learners import Saved
+from workbench.plugins.learners import NaiveBayes, Saved
 
 each_version = pytest.mark.parametrize(
     "folder", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda folder: folder.name
@@ -32,3 +32,11 @@ def test_a_checkpoint_of_every_learner_detector_and_transform_resumes(folder, tm
     path = shutil.copy(folder / "classification.wbr", tmp_path)
     resumed = run(Result.load(path).experiment, instances=500, checkpoint=path)
     assert resumed.errors == {} and resumed.scored == 500
+
+
+def test_naive_bayes_that_was_saved_as_a_tree_goes_on_as_a_new_one_would(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "released" / "1" / "classification.wbr", tmp_path)
+    saved = Result.load(path).experiment
+    resumed = run(saved, instances=500, checkpoint=path).summary.loc["NaiveBayes"]
+    fresh = run(saved.stream, NaiveBayes(), saved.evaluator, instances=500, seed=saved.seed).summary.iloc[0]
+    assert resumed.tolist() == pytest.approx(fresh.tolist())

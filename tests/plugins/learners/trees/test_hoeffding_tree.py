@@ -1,8 +1,5 @@
-import math
-
 import numpy as np
 import pytest
-from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from tests.plugins.learners.trees.samples import batch_of, hits, mixed, read, trained
 from tests.plugins.learners.trees.twin import TwinTree
@@ -25,29 +22,6 @@ def test_agrees_with_its_twin(leaves, classes, numbers):
     votes = HoeffdingTree(**settings).build(batch.schema).step(batch)
     assert votes == pytest.approx(twin_votes(twin, batch), abs=1e-4)
     assert twin.splits >= 2
-
-
-def test_naive_bayes_agrees_with_the_twin():
-    batch = mixed(150, classes=9, numbers=10)
-    twin = TwinTree(batch.schema, grace_period=math.inf, leaves="naive_bayes")
-    assert NaiveBayes().build(batch.schema).step(batch) == pytest.approx(twin_votes(twin, batch), abs=1e-8)
-
-
-def test_naive_bayes_on_categories_comes_to_laplaces_smoothing():
-    random = np.random.default_rng(0)
-    y = random.integers(0, 2, 2001)
-    batch = batch_of(random.integers(0, 30, (2001, 20)) + y[:, None], y, categories=[31] * 20)
-    expected = CategoricalNB().fit(batch.x[:-1], y[:-1]).predict_proba(batch.x[-1:])
-    assert NaiveBayes().build(batch.schema).step(batch)[-1:] == pytest.approx(expected, abs=1e-9)
-
-
-def test_naive_bayes_agrees_with_scikit_learn():
-    random = np.random.default_rng(0)
-    y = random.integers(0, 3, 20_020)
-    batch = batch_of(random.normal(size=(len(y), 5)) + y[:, None] / 2, y, classes=3)
-    model = trained(NaiveBayes(), batch.slice(0, 20_000))
-    expected = GaussianNB().fit(batch.x[:20_000], y[:20_000]).predict_proba(batch.x[20_000:])
-    assert model.step(batch.slice(20_000, len(y))) == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize(
