@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from workbench.errors import WorkbenchError
 from workbench.folders import data_folder
 from workbench.result import Result
 from workbench.writing import replacing
@@ -54,7 +55,11 @@ class History:
         stream = result.experiment.stream.label(readable=True)
         learners = ", ".join(learner.title for learner in result.learners)
         entry = Entry(key, number, now, stream, learners, result.instances, result.state, _best(result))
-        self._write(entry)
+        try:
+            self._write(entry)
+        except WorkbenchError:
+            self.delete(entry)  # With no entry, nothing would ever list or prune it.
+            raise
         self._prune()
         return entry
 

@@ -57,7 +57,7 @@ class HistoryList(QWidget):
         display.replaced.connect(self.redraw.request)
 
     def keep(self, result: Result) -> None:
-        failed = partial(self._report, "The run could not be kept in the history.")
+        failed = partial(self._report, "The run is not kept under Runs. Use File > Save result to keep it.")
         self.background.start(partial(self.history.add, result), lambda _: self.redraw.request(), failed)
 
     def selected(self) -> Entry | None:
@@ -135,7 +135,7 @@ class HistoryList(QWidget):
         self.redraw.request()
 
     def _report(self, what: str, why: str) -> None:
-        self.failed.emit(f"{what} {why}")
+        self.failed.emit(f"{what}\n{why}")
         self.redraw.request()
 
 

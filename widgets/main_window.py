@@ -53,6 +53,8 @@ class MainWindow(QMainWindow):
         self.files, self.output = FileCommands(self), OutputCommands(self)
         self.menus = Menus(self)
         self.autosave = Autosave()
+        self._spares_autosave = False
+        """Whether the saved experiment could not be shown. It is then kept until the user makes another."""
         self._lay_out()
         self.views.chosen.connect(self._switch_view)
         self.controls.refused.connect(self.view.alert)
@@ -112,6 +114,7 @@ class MainWindow(QMainWindow):
         self.hide()
         deadline = time.monotonic() + _CLOSING_SECONDS
         self.view.panel.experiment()
+        self._save_draft()  # The disk may have room again.
         self.autosave.close()
         layout = settings()
         layout.setValue("geometry", self.saveGeometry())
@@ -164,6 +167,7 @@ class MainWindow(QMainWindow):
                 self.view.panel.load(Draft(*saved))
         except (ValueError, LookupError, TypeError) as error:
             problem = f"Your last experiment could not be brought back. {explain(error)}"
+            self._spares_autosave = True
         if not self.view.panel.drafts:
             self.files.open_example(examples()[0].path)
             self.view.alert(problem)
@@ -175,10 +179,16 @@ class MainWindow(QMainWindow):
         draft = self.view.panel.draft
         name = draft.path.name if draft.path else draft.data.get("title")
         self.setWindowTitle(f"{name} – Drift Workbench" if name else "Drift Workbench")
+        self._save_draft()
+
+    def _save_draft(self) -> None:
+        panel = self.view.panel
+        if self._spares_autosave and len(panel.drafts) == 1:
+            return
         try:
             # Only validation takes the secrets out, so a draft with a bad value is not written.
-            if experiment := self.view.panel.valid:
-                self.autosave.write(experiment.to_data(), draft.path)
+            if panel.valid:
+                self.autosave.write(panel.valid.to_data(), panel.draft.path)
         except (OSError, ValueError) as error:
             self.status.say(f"The experiment is not being kept for the next launch. {explain(error)}")
 

@@ -128,9 +128,11 @@ class Menus(QObject):
         self.window.view.show_inspector(self.inspect.isChecked())
 
     def _open_plugin_folder(self) -> None:
-        plugin_folder().mkdir(parents=True, exist_ok=True)
-        self.window.view.notice.say(f"A .py file in {plugin_folder()} adds its plugins at the next launch.")
-        QDesktopServices.openUrl(QUrl.fromLocalFile(plugin_folder()))
+        folder, view = plugin_folder(), self.window.view
+        with view.reporting():
+            folder.mkdir(parents=True, exist_ok=True)
+            view.notice.say(f"A .py file in {folder} adds its plugins at the next launch.")
+            QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
 
 
 def _choose_theme(mode: Mode) -> None:

@@ -39,7 +39,8 @@ class Autosave:
             self.path = folder / f"experiment-{slot + 1}.json"
             self._lock = QLockFile(str(self.path.with_suffix(".lock")))
             self._lock.setStaleLockTime(0)
-            if self._lock.tryLock(0):
+            # Where no lock can be made, as on a full disk, the file can still be read.
+            if self._lock.tryLock(0) or self._lock.error() != QLockFile.LockError.LockFailedError:
                 break
         self._written = ""
 
@@ -54,9 +55,9 @@ class Autosave:
     def write(self, data: dict[str, Any], path: Path | None) -> None:
         text = json.dumps({"data": data, "path": path and str(path)}, default=str)
         if text != self._written:
-            self._written = text
             with replacing(self.path) as scratch:
                 scratch.write_text(text, encoding="utf-8")
+            self._written = text
 
     def close(self) -> None:
         self._lock.unlock()

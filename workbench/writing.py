@@ -23,14 +23,15 @@ def replacing(path: str | Path) -> Iterator[Path]:
         yield Path(path)  # A pipe or device must be written to, never replaced.
         return
     target = Path(path).resolve()
+    _check_unprotected(path)
     scratch = target.with_name(f".{uuid.uuid4().hex[:8]}{''.join(target.suffixes[-2:])}")
     try:
         scratch.touch()
+        if target.exists():
+            shutil.copymode(target, scratch)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
         if error.filename not in (None, str(scratch)):
@@ -57,9 +58,16 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise WorkbenchError(f"Cannot write {path}: it is a folder.")
         if not target.parent.is_dir():
             raise WorkbenchError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if not path.exists() and not os.access(target.parent, os.W_OK):
+        if (path.is_file() or not path.exists()) and not os.access(target.parent, os.W_OK):
             raise WorkbenchError(f"Cannot write {path}: the folder is read-only.")
+        _check_unprotected(path)
         taken.add(target)
+
+
+def _check_unprotected(path: str | Path) -> None:
+    """Renaming over a file would ignore the protection that its owner gave it."""
+    if Path(path).is_file() and not os.access(path, os.W_OK):
+        raise WorkbenchError(f"Cannot write {path}: it is read-only. Choose another name.")
 
 
 def _is_part(file: Path, source: Path) -> bool:

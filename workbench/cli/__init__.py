@@ -1,13 +1,15 @@
 """The `workbench` command. Each subcommand is a module with `add_arguments` and `main`."""
 
 import argparse
+import difflib
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from workbench import __version__
-from workbench.errors import explain
+from workbench.errors import WorkbenchError, explain
 
 COMMANDS = {
     "run": "run an experiment, or learners on a stream",
@@ -27,24 +29,43 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if arguments and arguments[0] in COMMANDS:
             return _run_command(arguments[0], arguments[1:])
+        if arguments:
+            _check_for_typo(arguments[0])
         file = _window_parser().parse_args(arguments).file
         return int(import_module("workbench.cli.window").main(file))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # The reader has gone; stop Python from complaining as it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return 141
     except (ValueError, OSError) as error:
         print(f"workbench: {explain(error)}", file=sys.stderr)
+        _drop_unwritten_output()
         return 1
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try again as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _check_for_typo(word: str) -> None:
+    if word.isalpha() and not Path(word).exists():
+        close = difflib.get_close_matches(word.lower(), COMMANDS, n=1)
+        advice = f'Did you mean "{close[0]}"?' if close else 'See "workbench --help".'
+        raise WorkbenchError(f'There is no command or file "{word}". {advice}')
 
 
 def _run_command(name: str, arguments: Sequence[str]) -> int:
     command = import_module(f"workbench.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"workbench {name}", description=command.__doc__)
     command.add_arguments(parser)
-    return int(command.main(parser.parse_args(arguments)))
+    code = int(command.main(parser.parse_args(arguments)))
+    sys.stdout.flush()
+    return code
 
 
 def _window_parser() -> argparse.ArgumentParser:

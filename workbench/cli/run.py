@@ -60,22 +60,36 @@ def main(options: argparse.Namespace) -> int:
     with Run(experiment, watched=not experiment.stream.is_repeatable()) as run:
         if options.metric not in ("throughput", "size"):
             run.result().metric(options.metric)
-        with run.writing_predictions(options.predictions):
-            if run.instances:
-                later = " Only later predictions are written." * bool(options.predictions)
-                print(f"Resuming after instance {run.instances:,}.{later}", file=sys.stderr)
-            drive(run)
+        problems = _drive(run, options.predictions)
     result = run.result()
-    problems = [result.error] if result.error else [f"{name}: {why}" for name, why in result.errors.items()]
-    if len(result.errors) < len(result.learners) and result.instances:
-        if options.json:
-            print(json.dumps(json_ready(result_report(result)), indent=2))
-        else:
-            print_scores(result)
-        problems += _write_outputs(result, options)
-    for problem in problems:
-        print(f"workbench: {problem}", file=sys.stderr)
+    try:
+        if len(result.errors) < len(result.learners) and result.instances:
+            # Files come first, so that a closed pipe or a full disk on standard output costs none.
+            problems += _write_outputs(result, options)
+            if options.json:
+                print(json.dumps(json_ready(result_report(result)), indent=2), flush=True)
+            else:
+                print_scores(result)
+    finally:
+        for problem in problems:
+            print(f"workbench: {problem}", file=sys.stderr)
     return 1 if problems else 130 if result.state == "stopped" else 0
+
+
+def _drive(run: Run, predictions: Path | None) -> list[str]:
+    """Returns what went wrong. Predictions that cannot be written end the run, which keeps what it has."""
+    start = run.instances
+    try:
+        with run.writing_predictions(predictions):
+            if start:
+                later = " Only later predictions are written." * bool(predictions)
+                print(f"Resuming after instance {start:,}.{later}", file=sys.stderr)
+            drive(run)
+    except WorkbenchError as error:
+        if run.instances == start:
+            raise
+        return [str(error)]
+    return [run.error] if run.error else [f"{name}: {why}" for name, why in run.result().errors.items()]
 
 
 def _experiment(options: argparse.Namespace) -> Experiment:

@@ -1,6 +1,9 @@
+import errno
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -152,3 +155,30 @@ def test_a_study_does_not_write_over_its_own_data(workbench, tmp_path, name):
     (tmp_path / "study.toml").write_text(study)
     code, _, errors = workbench("study", "study.toml", "--out", ".", "--export", "--workers", 1)
     assert (code, (tmp_path / name).read_text()) == (1, data) and "already uses" in errors
+
+
+def test_predictions_that_fill_the_disk_cost_no_other_output(workbench, monkeypatch):
+    def fsync(descriptor):
+        if os.pread(descriptor, 10, 0) == b'"instance"':
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    code, out, said = workbench("run", *DRIFTING, "--learner=Majority", "--predictions=p.csv", "--out=r.wbr")
+    assert code == 1 and "p.csv: No space left" in said and "Majority" in out
+    assert Result.load("r.wbr").instances == 4000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs /dev/full")
+def test_a_full_standard_output_costs_no_file(tmp_path):
+    command = ["run", "--stream=SEA", "--learner=Majority", "--instances=50", f"--out={tmp_path / 'r.wbr'}"]
+    with Path("/dev/full").open("wb") as full:
+        ended = subprocess.run(
+            [sys.executable, "-m", "workbench", *command], stdout=full, stderr=subprocess.PIPE
+        )
+    assert (ended.returncode, ended.stderr) == (1, b"workbench: No space left on device.\n")
+    assert Result.load(tmp_path / "r.wbr").instances == 50
+
+
+def test_a_mistyped_command_is_not_taken_for_a_file(workbench):
+    code, _, said = workbench("descirbe", "data.csv")
+    assert code == 1 and 'Did you mean "describe"' in said
