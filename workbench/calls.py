@@ -59,7 +59,7 @@ def _value(node: ast.expr, depth: int) -> Any:
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError, RecursionError, OverflowError):
-        what = node.id if isinstance(node, ast.Name) else "A setting"
+        what = node.id[:60] if isinstance(node, ast.Name) else "A setting"
         raise WorkbenchError(
             f"{what} is not a number, quoted text, a list or a plugin. Put text in quotes."
         ) from None

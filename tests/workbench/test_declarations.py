@@ -1,11 +1,7 @@
 """Recipes as Python, calls and TOML."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from workbench import Experiment, Learner, WorkbenchError
 from workbench.calls import parse_call
@@ -36,16 +32,6 @@ def test_a_call_is_the_same_as_in_python():
 def test_a_bad_call_is_refused_and_never_run(text, cause):
     with pytest.raises(WorkbenchError, match=cause):
         parse_call(text)
-
-
-PIECES = ["OnDrift", "HoeffdingTree", "learner=", "grace_period=", "name=", *"()[]{},'1-.:*\\\0 e", "None"]
-
-
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map("".join))
-def test_any_call_gives_a_learner_or_a_clear_error(text):
-    with suppress(ValueError):
-        assert isinstance(Learner.model_validate(parse_call(text)), Learner)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, suppress
@@ -99,7 +100,7 @@ class _Reading:
     def _engine(self) -> Any:
         url, options = self._url, dict[str, Any]()
         if url.get_backend_name() == "sqlite":
-            path = Path(url.database or "").expanduser().absolute()
+            path = Path(os.path.expanduser(url.database or "")).absolute()  # noqa: PTH111
             if not path.is_file():
                 raise WorkbenchError(f"There is no database file {path}.")
             options["creator"] = lambda: sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)

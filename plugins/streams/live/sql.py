@@ -1,5 +1,5 @@
+import os
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -12,7 +12,7 @@ from workbench.schema import Schema
 if TYPE_CHECKING:
     from workbench.tabular.raw import RawTable
 
-_QUOTED_OR_COMMENT = re.compile(r"""(?s)'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/""")
+_QUOTED_OR_COMMENT = re.compile(r"""(?s)'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?(?:\*/|\Z)""")
 _ONE_QUERY = re.compile(r"(?i)[\s(]*(select|with|values|table)\b[^;]*[;\s]*")
 _SQLITE = "sqlite:///"
 
@@ -33,7 +33,7 @@ class _Query(Settings):
     def _without_secrets(cls, url: str, info: ValidationInfo) -> str:
         url = url.strip()
         if url.startswith(_SQLITE) and "${" not in url and (folder := (info.context or {}).get("folder")):
-            return _SQLITE + (folder / Path(url.removeprefix(_SQLITE)).expanduser()).as_posix()
+            return _SQLITE + (folder / os.path.expanduser(url.removeprefix(_SQLITE))).as_posix()  # noqa: PTH111
         if (safe := masked(url)) != url:
             _TYPED_URLS[safe] = url
         return safe
