@@ -1,8 +1,10 @@
 """The window's start-up, frame rate, stalls, Stop and memory: `python -m tests.benchmarks.window`.
 
+With `--long`, it follows one run of a billion instances instead, or with `--long N` of so many.
 It draws on the display if there is one (try xvfb-run), and otherwise off screen.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -34,9 +36,14 @@ LOADS = {
     "A pure-Python plugin": {"learners": ["PurePython", "HoeffdingTree"]},
     "10,000 events": {"learners": [JUMPY]},
 }
+LONG_RUN = {
+    "stream": {"use": "InjectedDrift", "stream": "SEA"},
+    "learners": [{"use": "OnDrift", "learner": "NaiveBayes", "detector": "DDM"}],
+}
+STAGES = 20
 
 
-def probe(task):
+def probe(task, *arguments):
     """Runs in a process of its own, in place of the user, and prints what it measured."""
     from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 
@@ -65,7 +72,7 @@ def probe(task):
 
     def perform(window, frames):
         try:
-            print(json.dumps(task(window, frames, wait)))
+            print(json.dumps(task(window, frames, wait, *arguments)))
         finally:
             window.close()
 
@@ -109,8 +116,32 @@ def memory(window, frames, wait):
     for _ in range(220):
         _start(window, stream="Drifting", learners=["HoeffdingTree", "OnDrift"], instances=60_000)
         wait(lambda: not window.view.runner.active and not window.view.history.background.busy)
-        sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+        sizes.append(_megabytes())
     return sizes[19], sizes[-1]
+
+
+def long_run(window, frames, wait, instances):
+    """Prints as it goes, on standard error. Returns the status line at the end."""
+    runner, instances = window.view.runner, int(instances)
+    stream = LONG_RUN["stream"] | {"at": [instances * part // 10 for part in range(1, 10)]}
+    _start(window, **LONG_RUN | {"stream": stream, "instances": instances})
+    wait(lambda: not runner.active or (runner.result and runner.result.instances))
+    print("| Instances | Instances/s | Frames/s | Longest stall | Memory | Events |", file=sys.stderr)
+    print("|---|---|---|---|---|---|", file=sys.stderr)
+    for stage in range(1, STAGES + 1):
+        frames.clear()
+        began, first, goal = time.time(), runner.result.instances, instances * stage // STAGES
+        stall = wait(lambda goal=goal: not runner.active or runner.result.instances >= goal)
+        seconds, result = time.time() - began, runner.result
+        rates = f"{(result.instances - first) / seconds / 1e6:.1f}M | {len(frames) / seconds:.0f}"
+        costs = f"{1000 * stall:.0f} ms | {_megabytes():.0f} MB | {_events(result):,}"
+        print(f"| {result.instances:,} | {rates} | {costs} |", file=sys.stderr, flush=True)
+    wait(lambda: not runner.active and not window.view.history.background.busy)
+    return window.status.text.text()
+
+
+def _megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def _start(window, **experiment):
@@ -125,11 +156,18 @@ def _events(result):
     return sum(len(learner.events) for learner in result.learners)
 
 
-def measure(task, home, **places):
+def measure(task, home, *arguments, **places):
     screen = {} if os.environ.get("DISPLAY") or sys.platform != "linux" else {"QT_QPA_PLATFORM": "offscreen"}
     environment = os.environ | screen | {"WORKBENCH_HOME": tempfile.mkdtemp(dir=home)} | places
-    command = [sys.executable, "-m", "tests.benchmarks.window", task.__name__]
+    command = [sys.executable, "-m", "tests.benchmarks.window", "--probe", task.__name__, *arguments]
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def follow_long_run(instances):
+    from workbench.folders import cache_folder
+
+    with tempfile.TemporaryDirectory() as home:
+        print(measure(long_run, home, str(instances), WORKBENCH_CACHE=str(cache_folder())))
 
 
 def main():
@@ -154,4 +192,13 @@ def main():
 
 
 if __name__ == "__main__":
-    probe(globals()[sys.argv[1]]) if sys.argv[1:] else main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--long", nargs="?", type=int, const=10**9, metavar="N")
+    parser.add_argument("--probe", nargs="+", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.probe:
+        probe(globals()[options.probe[0]], *options.probe[1:])
+    elif options.long:
+        follow_long_run(options.long)
+    else:
+        main()
