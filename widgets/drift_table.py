@@ -4,11 +4,12 @@ import math
 
 from workbench.drift_scores import TOLERANCE, DetectionScore, detection_scores, recovery_score
 from workbench.result import LearnerResult, Result
+from workbench.units import NOTHING
 from workbench.widgets.display import Display
 from workbench.widgets.plot.curves import series_colour
 from workbench.widgets.score_table import LearnerTable
 from workbench.widgets.table import Cell, Heading
-from workbench.widgets.wording import NOTHING, count_text, value_text
+from workbench.widgets.wording import value_text, whole_text
 
 _HEADINGS = (
     Heading("Learner", is_text=True),
@@ -53,7 +54,7 @@ class DriftTable(LearnerTable):
 
 
 def _detection(score: DetectionScore) -> list[str]:
-    counts = map(count_text, (score.hits, score.misses, score.false_alarms, score.mean_delay))
+    counts = map(whole_text, (score.hits, score.misses, score.false_alarms, score.mean_delay))
     return [score.source, *counts, NOTHING if math.isnan(score.f1) else f"{score.f1:.2f}"]
 
 
@@ -65,4 +66,4 @@ def _recovery(run: Result, learner: LearnerResult) -> tuple[str, str]:
     if not score.recovered:
         return depth, "not yet" if run.state == "running" else "not reached"
     share = f" ({score.recovered} of {len(score.dips)})" * (score.recovered < len(score.dips))
-    return depth, count_text(score.recovery) + share
+    return depth, whole_text(score.recovery) + share

@@ -3,16 +3,17 @@
 import math
 
 from workbench.figures.series import COSTS, plottable, scope_text
+from workbench.report import USUAL_METRICS
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import Metric
+from workbench.units import NOTHING, count_text, size_text
 from workbench.widgets.display import Display
 from workbench.widgets.plot.curves import series_colour
 from workbench.widgets.table import Cell, Heading, TextTable
 from workbench.widgets.theme import changes, theme
 from workbench.widgets.throttle import Throttle
-from workbench.widgets.wording import NOTHING, count_text, short_count, size_text
+from workbench.widgets.wording import whole_text
 
-_USUAL_METRICS = ("accuracy", "kappa", "kappa_temporal", "kappa_m", "mae", "rmse", "r2")
 _MEANINGS = {
     "kappa": "The gain over guessing by chance: 1 is perfect, and 0 no better.",
     "kappa_temporal": "The gain over repeating the last label. Below 0, the baseline is better.",
@@ -71,9 +72,7 @@ class ScoreTable(LearnerTable):
     def fill(self, result: Result) -> None:
         name = self.display.metric
         plotted = result.metric(name if name in plottable(result) and name not in COSTS else None)
-        others = [
-            each for each in result.metrics if each.name in _USUAL_METRICS and each.name != plotted.name
-        ]
+        others = [each for each in result.metrics if each.name in USUAL_METRICS and each.name != plotted.name]
         columns = [(plotted, True), (plotted, False), *((metric, True) for metric in others)]
         headings = [
             Heading(
@@ -106,5 +105,5 @@ def _row(index: int | None, learner: LearnerResult, scores: tuple[Cell, ...]) ->
     if learner.error:
         return [name, Cell(f"Failed: {learner.error}", colour=theme().danger, spans=True)]
     alarms = sum(event.kind in ("drift", "member_drift") for event in learner.events)
-    costs = short_count(learner.throughput), size_text(learner.size)
-    return [name, *scores, *map(Cell, (count_text(alarms) if learner.events else NOTHING, *costs))]
+    costs = count_text(learner.throughput), size_text(learner.size)
+    return [name, *scores, *map(Cell, (whole_text(alarms) if learner.events else NOTHING, *costs))]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from workbench.units import NOTHING
 from workbench.widgets.table import Cell, Heading
 from workbench.widgets.theme import theme
-from workbench.widgets.wording import NOTHING, date_text, plural, value_text
+from workbench.widgets.wording import date_text, plural, value_text
 
 if TYPE_CHECKING:
     from workbench.tabular.survey import ColumnSurvey, Survey

@@ -7,6 +7,9 @@ from workbench.drift_scores import detection_scores, recovery_score
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import class_metrics
 
+USUAL_METRICS = ("accuracy", "kappa", "kappa_temporal", "kappa_m", "mae", "rmse", "r2")
+"""Those that a table of scores has room for."""
+
 
 def result_report(result: Result) -> dict[str, Any]:
     return {

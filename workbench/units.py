@@ -2,19 +2,20 @@
 
 import math
 
+NOTHING = "–"
+
 
 def count_text(count: float) -> str:
-    """Three significant digits, as in 1.25M."""
-    return _scaled(count, ("", "k", "M", "G")) if math.isfinite(count) else "–"
+    """Three significant digits, such as 25k or 1.23M."""
+    return _scaled(count, ("", "k", "M", "G", "T"))
 
 
 def size_text(size: float) -> str:
-    return _scaled(size, (" B", " kB", " MB", " GB"))
+    return _scaled(size, (" B", " kB", " MB", " GB", " TB")) if size else NOTHING
 
 
-def _scaled(value: float, units: tuple[str, ...]) -> str:
-    for unit in units[:-1]:
-        if abs(value) < 999.5:
-            return f"{value:.3g}{unit}"
-        value /= 1000
-    return f"{value:.3g}{units[-1]}"
+def _scaled(number: float, units: tuple[str, ...]) -> str:
+    if not math.isfinite(number):
+        return NOTHING
+    power = sum(abs(number) >= 999.5 * 1000**step for step in range(len(units) - 1))
+    return f"{number / 1000**power:.3g}{units[power]}"

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.widgets.driving import column
 from workbench.events import Event
-from workbench.figures.palette import learner_colour
+from workbench.figures.palette import nth_colour
 from workbench.figures.series import EventSorter, PlotData, Series
 from workbench.widgets.plot.curves import thinned
 from workbench.widgets.theme import DARK, LIGHT
@@ -67,7 +67,7 @@ def test_a_nan_is_a_gap_and_a_huge_value_does_not_blank_the_curve(app):
     app.chart.show_data(
         PlotData([Series("a", 0, x, y)], [], [], "Instances", False, (0, 10_000), "y", False, (0, 1))
     )
-    drawn = columns_with(app.chart, learner_colour(0))
+    drawn = columns_with(app.chart, nth_colour(0))
     left, gap, right = (app.lane_x(instance) for instance in (2000, 5000, 8000))
     assert left in drawn and right in drawn and gap not in drawn
 
@@ -83,7 +83,7 @@ def test_thinning_keeps_extremes_ends_and_gaps():
 def test_events_sorted_bit_by_bit_are_those_sorted_at_once():
     events = tuple(Event(at, "drift" if at % 3 else "warning", "ab"[at % 2]) for at in range(40))
     kept = EventSorter()
-    for shown in (events[:1], events[:1], events[:17], events, events[5:], (), events[:9]):
+    for shown in (events[:1], events[:1], events[:17], events[3:30], events, events[5:], (), events[:9]):
         np.testing.assert_equal(kept.by_source(0, shown), EventSorter().by_source(0, shown))
     assert list(kept.by_source(0, events[:9])["b"][1]) == [1, 3, 5, 7]
 
@@ -92,7 +92,7 @@ def test_an_alarm_is_drawn_at_its_instance_and_explained(app):
     app.load(FLIP, ["NaiveBayes", RESETTING], instances=6000)
     alarm = app.run().learners[1].alarms[0]
     at = app.lane_point(0, alarm)
-    assert app.chart.grab().toImage().pixelColor(at) == QColor(learner_colour(1))
+    assert app.chart.grab().toImage().pixelColor(at) == QColor(nth_colour(1))
     assert app.chart.top.mapSceneToView(app.chart.mapToScene(at)).x() == pytest.approx(alarm, abs=10)
     app.point(app.chart.viewport(), at)
     assert app.chart.readout.isVisible()
@@ -149,7 +149,7 @@ def test_the_legend_and_the_baseline_box_hide_curves(app):
     app.click(legend, at=legend.boxes[0].center())
     app.click("Baseline", at=QPoint(6, 8))
     app.settle()
-    assert not columns_with(app.chart, learner_colour(0)) and columns_with(app.chart, learner_colour(1))
+    assert not columns_with(app.chart, nth_colour(0)) and columns_with(app.chart, nth_colour(1))
     assert len(app.chart.curves.lines) == 1
 
 
@@ -176,7 +176,17 @@ def test_the_dark_theme_reaches_the_plot(app):
     try:
         app.command("Dark")
         assert app.chart.grab().toImage().pixelColor(1, 1) == QColor(DARK.surface)
-        assert app.chart.curves.lines[0].opts["pen"].color() == QColor(learner_colour(0, dark=True))
+        assert app.chart.curves.lines[0].opts["pen"].color() == QColor(nth_colour(0, dark=True))
     finally:
         app.command("As the system")
     assert app.chart.grab().toImage().pixelColor(1, 1) == QColor(LIGHT.surface)
+
+
+def test_among_many_curves_no_colour_repeats_and_the_selected_one_is_boldest(app):
+    app.load(learners=[{"use": "Majority", "name": f"Number {number}"} for number in range(20)])
+    app.run()
+    app.click_cell(app.view.scores, 2, 0)
+    app.settle()
+    pens = [line.opts["pen"] for line in app.chart.curves.lines]
+    assert len({pen.color().name() for pen in pens}) == 21
+    assert pens[2].widthF() > 1 + max(pen.widthF() for pen in pens[3:])

@@ -9,7 +9,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from workbench.fields import FieldSpec, ValueType
-from workbench.figures.palette import learner_colour
+from workbench.figures.palette import nth_colour
 from workbench.plugin import Plugin
 from workbench.widgets.controls import button, column, discard, frame, restyle, tip
 from workbench.widgets.forms.editor import Context, Editor
@@ -166,7 +166,7 @@ class LearnerList(ListEditor):
         super().refresh()
         for index, item in enumerate(self.items):
             if dot := item.findChild(QLabel, "dot", Qt.FindChildOption.FindDirectChildrenOnly):
-                dot.setPixmap(icon("dot", learner_colour(index, theme().dark)).pixmap(16, 16))
+                dot.setPixmap(icon("dot", nth_colour(index, theme().dark)).pixmap(16, 16))
 
     def show_names(self, names: list[str]) -> None:
         """Label the cards as the plot will."""

@@ -6,9 +6,9 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from workbench.units import count_text
 from workbench.widgets.controls import tip
 from workbench.widgets.theme import theme, translucent
-from workbench.widgets.wording import short_count
 
 _TINTS = ("#6b8fd6", "#d6a24f", "#5fb39a", "#c77fae", "#9a8bdc", "#b0ad5a")
 _GRIP = 5
@@ -80,7 +80,7 @@ class Strip(QWidget):
         painter.setPen(QColor(theme().muted))
         free_from = 0.0
         for edge in self.edges:
-            text = short_count(edge)
+            text = count_text(edge)
             width = painter.fontMetrics().horizontalAdvance(text)
             left = min(max(self.x_of(edge) - width / 2, 1), self.width() - width - 1)
             if left >= free_from:

@@ -10,9 +10,10 @@ from workbench.arrays import Floats
 from workbench.result import LearnerResult
 from workbench.schema import Schema
 from workbench.scoring.metrics import Metric, class_metrics
+from workbench.units import NOTHING, count_text
 from workbench.widgets.inspect.canvas import CENTRE, LEFT, MARGIN, RIGHT, Canvas, RowList, pen
 from workbench.widgets.theme import theme, translucent
-from workbench.widgets.wording import NOTHING, count_text, short_count
+from workbench.widgets.wording import whole_text
 
 _SHADES = 64
 
@@ -77,7 +78,7 @@ class Matrix(Canvas):
         count, total = self.counts[actual, predicted], self.counts[actual].sum()
         share = f" ({count / total:.1%} of that class)" if total else ""
         names = f"Actual: {self.classes[actual]}\nPredicted: {self.classes[predicted]}"
-        return f"{names}\n{count_text(count)}{share}"
+        return f"{names}\n{whole_text(count)}{share}"
 
     def _write_counts(self, painter: QPainter, shares: Floats, across: float, down: float) -> None:
         if across < self.width_of("99k"):
@@ -85,7 +86,7 @@ class Matrix(Canvas):
         has_shares = down > 3 * self.line
         for actual, predicted in np.argwhere((self.counts > 0) | has_shares).tolist():
             count = self.counts[actual, predicted]
-            texts = count_text(count), short_count(count), _rounded(count, 2), _rounded(count, 1)
+            texts = whole_text(count), count_text(count), _rounded(count, 2), _rounded(count, 1)
             text = next((each for each in texts if self.width_of(each) < across - 1), "")
             cell = QRectF(self.box.left() + predicted * across, self.box.top() + actual * down, across, down)
             self.write(painter, cell.translated(0, -self.line / 2 * has_shares), text, align=CENTRE)
@@ -113,7 +114,7 @@ class ClassScores(RowList):
         return [
             schema.classes[index],
             *(NOTHING if np.isnan(score) else f"{score:.1%}" for score in scores),
-            count_text(rows) if rows < 1e6 else short_count(rows),
+            whole_text(rows) if rows < 1e6 else count_text(rows),
         ]
 
     def draw_heading(self, painter: QPainter, box: QRectF) -> None:
@@ -141,7 +142,7 @@ def _metrics(schema: Schema) -> list[Metric]:
 
 
 def _rounded(count: float, digits: int) -> str:
-    return short_count(float(f"{count:.{digits}g}"))
+    return count_text(float(f"{count:.{digits}g}"))
 
 
 def _shaded(shares: Floats, most_cells: int) -> QImage:

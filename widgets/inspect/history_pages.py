@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from workbench.inspection.colours import class_colour
+from workbench.figures.palette import nth_colour
 from workbench.inspection.recording import Trace
 from workbench.learner import Model
 from workbench.result import LearnerResult, Result
@@ -62,7 +62,7 @@ class ImportancePage(_HistoryPage):
                 "This learner ranks no features so far. Linear models do, and trees that have split.",
             )
         self._share_colours(drawn)
-        colours = {name: class_colour(code, theme().dark) for name, code in self._colours.items()}
+        colours = {name: nth_colour(code, theme().dark) for name, code in self._colours.items()}
         instances, now = trace.instances, dict.fromkeys(drawn, 0.0) | trace.samples[-1].importance
         lines = [Line(instances, trace.shares(name), colours[name], name=name) for name in drawn]
         scale = Scale(title="Importance", is_rate=True)
@@ -104,8 +104,8 @@ class DetectorPage(_HistoryPage):
                 'To add one, pick "Watch for drift" as the learner.',
             )
         instances, levels = trace.instances, trace.levels(source)
-        inks = {"statistic": class_colour(0, colours.dark), "drift": colours.danger}
-        warning = class_colour(_WARNING_COLOUR, colours.dark)
+        inks = {"statistic": nth_colour(0, colours.dark), "drift": colours.danger}
+        warning = nth_colour(_WARNING_COLOUR, colours.dark)
         lines = [
             Line(instances, values, inks.get(name, warning), name != "statistic", name.capitalize())
             for name, values in levels.items()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Signal
 
-from workbench.inspection.colours import class_colour
+from workbench.figures.palette import nth_colour
 from workbench.inspection.tree_export import write_tree
 from workbench.inspection.tree_shape import TreeShape
 from workbench.learner import Model
@@ -87,7 +87,7 @@ class ModelPage(Page):
         weights, order = np.nan_to_num(view.weights[output]), np.arange(len(view.inputs))
         if len(order) > _MOST_IN_ORDER:
             order = np.argsort(-np.abs(weights), kind="stable")[:_MOST_WEIGHTS]
-        colours = [class_colour(side, theme().dark) for side in (0, 1)]
+        colours = [nth_colour(side, theme().dark) for side in (0, 1)]
         self.weights.show_bars(
             [
                 Bar(view.inputs[i], weights[i], f"{weights[i]:z.3g}", colours[int(weights[i] > 0)])

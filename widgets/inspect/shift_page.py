@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QPainter
 
 from workbench.errors import WorkbenchError
 from workbench.events import Drift, Event
-from workbench.inspection.colours import class_colour
+from workbench.figures.palette import nth_colour
+from workbench.figures.series import EVENT_NAMES
 from workbench.inspection.recording import Recording
 from workbench.inspection.rereading import can_reread
 from workbench.inspection.shifts import Shift, compare_rows, feature_shifts, surroundings
@@ -23,7 +24,6 @@ from workbench.widgets.wording import plural, value_text
 
 _SIDES = (100, 300, 1000, 3000, 10_000)
 _MOST_LISTED = 100
-_KINDS = {"drift": "Alarm", "member_drift": "Member's alarm", "member_warning": "Member's warning"}
 
 
 class Distributions(RowList):
@@ -179,7 +179,7 @@ def _title(moment: Drift | Event) -> str:
     if isinstance(moment, Drift):
         return f"True drift at {moment.at:,}"
     source = f" ({moment.source})" * bool(moment.source)
-    return f"{_KINDS.get(moment.kind, moment.kind.capitalize())} at {moment.instance:,}{source}"
+    return f"{EVENT_NAMES[moment.kind]} at {moment.instance:,}{source}"
 
 
 def _change(name: str, before: float, after: float) -> str:
@@ -187,4 +187,4 @@ def _change(name: str, before: float, after: float) -> str:
 
 
 def _inks() -> tuple[str, str]:
-    return theme().faint, class_colour(0, theme().dark)
+    return theme().faint, nth_colour(0, theme().dark)

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from workbench.arrays import Floats, Ints
-from workbench.figures.palette import BASELINE_COLOUR, learner_colour
+from workbench.figures.palette import BASELINE_COLOUR, CLEAR_COLOURS, nth_colour
 from workbench.figures.series import Series
 from workbench.widgets.theme import theme, translucent
 
@@ -18,7 +18,7 @@ _MOST_WIDE_INK = 30_000
 
 
 def series_colour(learner: int | None) -> str:
-    return BASELINE_COLOUR if learner is None else learner_colour(learner, theme().dark)
+    return BASELINE_COLOUR if learner is None else nth_colour(learner, theme().dark)
 
 
 def thinned(x: Floats, y: Floats, x_range: tuple[float, float], stretches: int) -> Ints:
@@ -51,7 +51,7 @@ class Curves:
         self._spare: list[tuple[Any, QGraphicsPathItem]] = []
 
     def draw(self, series: list[Series], selected: int, is_live: bool) -> None:
-        """The selected learner's curve goes on top."""
+        """The selected learner's curve goes on top, and among very many it is the boldest."""
         while len(self.lines) > len(series):
             self._spare.append((self.lines.pop(), self.bands.pop()))
             for item in self._spare[-1]:
@@ -68,9 +68,12 @@ class Curves:
         # Pens count in the screen's own pixels. A hairline is ten times as fast, and suits a dense plot.
         density = self.box.getViewWidget().devicePixelRatioF()
         width = 1.6 * density if ink * density < _MOST_WIDE_INK * (1 if is_live else 3) else 1
+        is_crowded = sum(each.learner is not None for each in shown) > CLEAR_COLOURS
         for each, line, band in zip(shown, self.lines, self.bands, strict=True):
             colour = series_colour(each.learner)
             pen = pg.mkPen(colour, width=min(width, density) if each.learner is None else width)
+            if is_crowded and each.learner == selected:
+                pen.setWidthF(width + 1.4 * density)
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             line.setData(each.x, each.y, pen=pen, connect="finite", antialias=True)
             line.setZValue(-1 if each.learner is None else int(each.learner == selected))

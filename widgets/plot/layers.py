@@ -10,18 +10,9 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from workbench.arrays import Floats
 from workbench.events import Event, EventKind
-from workbench.figures.palette import learner_colour
-from workbench.figures.series import Lane
+from workbench.figures.palette import nth_colour
+from workbench.figures.series import EVENT_NAMES, Lane
 from workbench.widgets.theme import theme, translucent
-
-EVENT_NAMES: dict[EventKind, str] = {
-    "member_warning": "Member's warning",
-    "member_drift": "Member replaced",
-    "warning": "Warning",
-    "switch": "Switch",
-    "drift": "Alarm",
-}
-"""In the order of drawing, so that alarms end up on top."""
 
 _TRIANGLE = QPolygonF([QPointF(0, -5), QPointF(5, 4), QPointF(-5, 4)])
 _DIAMOND = QPolygonF([QPointF(0, -4), QPointF(4, 0), QPointF(0, 4), QPointF(-4, 0)])
@@ -138,7 +129,7 @@ class Lanes(Layer):
                 self.boundingRect().adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self.empty_text
             )
         for row, lane in enumerate(self.lanes):
-            y, colour = self.middle(row), learner_colour(lane.learner, colours.dark)
+            y, colour = self.middle(row), nth_colour(lane.learner, colours.dark)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setPen(QColor(colours.grid))
             painter.drawLine(QPointF(0, y), QPointF(width, y))

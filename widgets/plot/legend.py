@@ -7,9 +7,10 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from workbench.figures.series import EVENT_NAMES
 from workbench.widgets.controls import tip
 from workbench.widgets.plot.curves import series_colour
-from workbench.widgets.plot.layers import EVENT_NAMES, draw_marks, drift_pen, drift_shade
+from workbench.widgets.plot.layers import draw_marks, drift_pen, drift_shade
 from workbench.widgets.theme import theme
 
 _SAMPLE, _GAP, _WIDEST, _MOST_ROWS = 20, 14, 330, 4

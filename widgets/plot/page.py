@@ -5,12 +5,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QWidget
 
 from workbench.drift_scores import explain_event
 from workbench.events import Event
-from workbench.figures.series import EventSorter, PlotChoice, PlotData, plot_data, plottable
+from workbench.figures.series import EVENT_NAMES, EventSorter, PlotChoice, PlotData, plot_data, plottable
 from workbench.result import Result
 from workbench.widgets.controls import Choice, Segments, button, check_box, column, frame, label, row, tip
 from workbench.widgets.display import Display
 from workbench.widgets.plot.chart import Chart
-from workbench.widgets.plot.layers import EVENT_NAMES
 from workbench.widgets.plot.legend import Key, Legend
 from workbench.widgets.throttle import Throttle
 

@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from workbench.drift_scores import detection_scores, recovery_score
 from workbench.engine import Run
 from workbench.registry import registry
+from workbench.report import USUAL_METRICS
 from workbench.result import LearnerResult, Result
-from workbench.units import count_text, size_text
-
-_SHOWN_METRICS = ("accuracy", "kappa", "kappa_temporal", "kappa_m", "mae", "rmse", "r2")
+from workbench.units import NOTHING, count_text, size_text
 
 
 def drive(run: Run) -> None:
@@ -33,7 +32,7 @@ def report_plugin_problems() -> None:
 
 
 def print_scores(result: Result) -> None:
-    metrics = [metric for metric in result.metrics if metric.name in _SHOWN_METRICS]
+    metrics = [metric for metric in result.metrics if metric.name in USUAL_METRICS]
     headline = result.metric()
 
     def cells(learner: LearnerResult) -> list[str]:
@@ -78,7 +77,7 @@ def _print_drift_scores(result: Result) -> None:
 
 
 def _figure(value: float, style: str = ",.0f") -> str:
-    return "–" if math.isnan(value) else format(value, style)
+    return NOTHING if math.isnan(value) else format(value, style)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from workbench.errors import WorkbenchError
-from workbench.figures.palette import learner_colour
+from workbench.figures.palette import CLEAR_COLOURS, nth_colour
 from workbench.writing import replacing
 
 if TYPE_CHECKING:
@@ -51,10 +51,10 @@ def paper_style(size: PaperSize = "two-column") -> Iterator[None]:
 
 
 def line_style(index: int, greyscale: bool = False) -> dict[str, Any]:
-    """A learner's colour and dashes. Dashes take over where colours run out."""
+    """A learner's colour and dashes. Dashes help where the clearest colours run out."""
     if greyscale:
         return {"color": _GREYS[index % len(_GREYS)], "linestyle": _DASHES[index % len(_DASHES)]}
-    return {"color": learner_colour(index), "linestyle": _DASHES[index // 8 % len(_DASHES)]}
+    return {"color": nth_colour(index), "linestyle": _DASHES[index // CLEAR_COLOURS % len(_DASHES)]}
 
 
 def figure_format(path: str | Path) -> str:

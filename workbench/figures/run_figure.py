@@ -14,16 +14,16 @@ from matplotlib.patches import Patch
 from workbench.events import EventKind
 from workbench.figures.palette import BASELINE_COLOUR
 from workbench.figures.paper import WIDTHS, line_style, paper_style
-from workbench.figures.series import FigureOptions, PlotData, plot_data
+from workbench.figures.series import EVENT_NAMES, FigureOptions, PlotData, plot_data
 from workbench.result import Result
 
 _DRIFT_COLOUR = "#444444"
-_MARKS: dict[EventKind, tuple[str, dict[str, Any]]] = {
-    "member_warning": ("Member's warning", {"marker": "|", "markersize": 3, "alpha": 0.35}),
-    "member_drift": ("Member replaced", {"marker": "|", "markersize": 7}),
-    "warning": ("Warning", {"marker": "^", "markersize": 4.5, "markerfacecolor": "none"}),
-    "switch": ("Switch", {"marker": "D", "markersize": 3.2, "markerfacecolor": "white"}),
-    "drift": ("Alarm", {"marker": "^", "markersize": 5}),
+_MARKS: dict[EventKind, dict[str, Any]] = {
+    "member_warning": {"marker": "|", "markersize": 3, "alpha": 0.35},
+    "member_drift": {"marker": "|", "markersize": 7},
+    "warning": {"marker": "^", "markersize": 4.5, "markerfacecolor": "none"},
+    "switch": {"marker": "D", "markersize": 3.2, "markerfacecolor": "white"},
+    "drift": {"marker": "^", "markersize": 5},
 }
 
 
@@ -85,8 +85,8 @@ def _draw_drifts(panels: list[Axes], data: PlotData) -> list[tuple[Artist, str]]
 
 def _draw_lanes(axes: Axes, data: PlotData, options: FigureOptions) -> list[tuple[Artist, str]]:
     legend: list[tuple[Artist, str]] = []
-    for kind, (label, mark) in _MARKS.items():
-        style = {"linestyle": "none", "markeredgewidth": 0.7, **mark}
+    for kind, label in EVENT_NAMES.items():
+        style = {"linestyle": "none", "markeredgewidth": 0.7, **_MARKS[kind]}
         drawn = False
         for row, lane in enumerate(data.lanes):
             x = _placed(lane.x[lane.of_kind(kind)], data)

@@ -1,5 +1,6 @@
 """What a plot of a run shows, whichever library draws it."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
@@ -15,6 +16,14 @@ from workbench.scoring.metrics import class_metrics
 
 COSTS = {"throughput": "Throughput (instances/s)", "size": "Model size (MB)"}
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
+EVENT_NAMES: dict[EventKind, str] = {
+    "member_warning": "Member's warning",
+    "member_drift": "Member replaced",
+    "warning": "Warning",
+    "switch": "Switch",
+    "drift": "Alarm",
+}
+"""In the order of drawing, so that alarms end up on top."""
 
 
 class Series(NamedTuple):
@@ -89,10 +98,15 @@ class EventSorter:
 
     def by_source(self, learner: int, events: tuple[Event, ...]) -> dict[str, _SourceEvents]:
         seen, by_source = self._sorted.get(learner, ((), {}))
-        if not (seen and len(seen) <= len(events) and seen[-1] is events[len(seen) - 1]):
-            seen, by_source = (), {}
+        shared = _overlap(seen, events)
+        if not shared:
+            by_source = {}
+        else:
+            for source, count in Counter(event.source for event in seen[:-shared]).items():
+                earlier, instances, kinds = by_source[source]
+                by_source[source] = earlier[count:], instances[count:], kinds[count:]
         fresh: dict[str, list[Event]] = {}
-        for event in events[len(seen) :]:
+        for event in events[shared:]:
             fresh.setdefault(event.source, []).append(event)
         for source, added in fresh.items():
             earlier, instances, kinds = by_source.get(source, _NO_EVENTS)
@@ -103,6 +117,14 @@ class EventSorter:
             )
         self._sorted[learner] = events, by_source
         return by_source
+
+
+def _overlap(seen: tuple[Event, ...], events: tuple[Event, ...]) -> int:
+    """How many of the events end those seen. A long run drops its oldest."""
+    if not seen or not events:
+        return 0
+    count = next((at for at in range(len(events), 0, -1) if events[at - 1] is seen[-1]), 0)
+    return count if 0 < count <= len(seen) and seen[-count] is events[0] else 0
 
 
 def plottable(result: Result) -> dict[str, str]:

@@ -1,24 +1,13 @@
 """The colours of classes and of predicted numbers."""
 
-import colorsys
-
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Floats
-from workbench.figures.palette import learner_colour
+from workbench.figures.palette import nth_colour
 
-_NAMED = 8
-_GOLDEN_TURN = 0.381966
 # Blue to orange through grey: safe for the colour-blind, and visible on white and on black.
 _RAMP = np.array([(20, 110, 200), (110, 170, 220), (170, 170, 170), (240, 170, 90), (220, 85, 10)])
-
-
-def class_colour(code: int, dark: bool = False) -> str:
-    if code < _NAMED:
-        return learner_colour(code, dark)
-    channels = colorsys.hls_to_rgb(code * _GOLDEN_TURN % 1, 0.38 + 0.08 * (code % 3) + 0.14 * dark, 0.55)
-    return _hex(np.array(channels) * 255)
 
 
 def ramp(count: int) -> list[str]:
@@ -44,7 +33,7 @@ class Colouring:
         return np.rint(np.clip(np.nan_to_num(shares), 0, 1) * (len(self._ramp) - 1)).astype(np.intp)
 
     def colour(self, code: int, dark: bool = False) -> str:
-        return class_colour(code, dark) if self.classes else self._ramp[code]
+        return nth_colour(code, dark) if self.classes else self._ramp[code]
 
 
 def _hex(channels: Floats) -> str:
