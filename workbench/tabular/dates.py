@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from workbench.arrays import Floats
-from workbench.tabular.cells import Words, among, cells_of, matches, to_arrow
+from workbench.tabular.cells import Words, among, cells_of, matches, strings, to_arrow, to_mask, words_of
 from workbench.tabular.numbers import NO_NUMBER
 from workbench.tabular.raw import CellError, quoted
 
@@ -27,6 +29,12 @@ DATE = (
     r"|(?:19|20)\d\d-(?:0[1-9]|1[0-2]))"
 )
 _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d\d?)[/.-](\d\d?)[/.-](\d+)"
+_ENDING = re.compile(r":?(?P<second>[\d.,]*)[ a-z]*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d*))?")
+# The calendar module's names follow the locale, which the window sets and the command line does not.
+_MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 
 
 def seconds_of(moments: NDArray[Any]) -> Floats:
@@ -73,39 +81,46 @@ class DateStyle:
         return words.spread(seconds, np.nan)
 
     def _parse(self, texts: pa.Array) -> Floats:
-        if self.format is None:
-            for zone in (None, "UTC"):
-                with suppress(pa.ArrowInvalid):
-                    return seconds_of(np.asarray(cells_of(texts.cast(pa.timestamp("us", zone)))))
-        import pandas as pd
-
-        def parse(texts: pa.Array, format: str) -> Floats:
-            moments = pd.to_datetime(texts.to_pylist(), format=format, errors="coerce", utc=True)
-            return seconds_of(moments.tz_localize(None).to_numpy())
-
+        """NaN for a text that is no date."""
         if self.format:
-            return parse(texts, self.format)
-        dated = matches(texts, rf"{DATE}|\d{{8}}")
-        texts = self._year_first(texts)
-        seconds = np.where(dated, parse(texts, "ISO8601"), np.nan)
-        # The lenient parser swaps a day and month that do not fit, so it gets none that could be.
-        others = np.isnan(seconds) & dated & matches(texts, rf"(?i).*{_MONTH}.*|\d{{4}}\D(0?\d|1[0-2])\D.*")
-        if others.any():
-            # One format for all is a hundred times as fast, and a year of four digits makes it safe.
-            likely = pd.tseries.api.guess_datetime_format(texts[int(np.argmax(others))].as_py()) or ""
-            for format in (likely, "mixed") if "%Y" in likely and "%Y-%d" not in likely else ("mixed",):
-                seconds[others] = parse(texts.filter(to_arrow(others)), format)
-                others &= np.isnan(seconds)
+            import pandas as pd
+
+            moments = pd.to_datetime(texts.to_pylist(), format=self.format, errors="coerce", utc=True)
+            return seconds_of(moments.tz_localize(None).to_numpy())
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                texts[:20].cast(pa.timestamp("us", zone))  # Arrow words an error for every text that fails.
+                return seconds_of(np.asarray(cells_of(texts.cast(pa.timestamp("us", zone)))))
+        dated, seconds = matches(texts, rf"{DATE}|\d{{8}}"), np.full(len(texts), np.nan)
+        day, hour, minute, ending = _parts(pc.ascii_lower(texts.filter(to_arrow(dated))))
+        hours, half = _each(hour, partial(_below, 24)), _each(ending, _half_day)
+        hours = np.where(np.isnan(half), hours, np.where(hours <= 12, hours % 12 + half, np.nan))
+        minutes = 60 * (24 * _each(day, self._days) + hours) + _each(minute, partial(_below, 60))
+        seconds[dated] = 60 * minutes + _each(ending, _ending_seconds)
         return seconds
 
-    def _year_first(self, texts: pa.Array) -> pa.Array:
-        if self.day_first is None:
-            return texts
-        order = r"\3-\2-\1" if self.day_first else r"\3-\1-\2"
-        texts = pc.replace_substring_regex(texts, _DAY_AND_MONTH, order)
+    def _days(self, text: str) -> float:
+        """The days since 1970 of a text that `DATE` matches, in lower case and without its time."""
+        words, numbers = re.findall("[a-z]+", text), re.findall(r"\d+", text)
+        if words and len(numbers) == 2:
+            months = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(words[-1])]
+            if not months:
+                return np.nan
+            (day, year), month = numbers, str(months[0])
+        elif len(numbers[0]) == 8:
+            year, month, day = text[:4], text[4:6], text[6:]
+        elif len(numbers[0]) == 4:
+            year, month, day = (*numbers, "1")[:3]
+        elif self.day_first is None:
+            return np.nan
+        else:
+            day, month, year = numbers if self.day_first else (numbers[1], numbers[0], numbers[2])
         # Two-digit years turn at 1969, as in POSIX.
-        texts = pc.replace_substring_regex(texts, r"^((69|[7-9]\d)-\d\d?-)", r"19\1")
-        return pc.replace_substring_regex(texts, r"^(\d\d-\d\d?-)", r"20\1")
+        century = 0 if len(year) > 2 else 1900 if int(year) >= 69 else 2000
+        try:
+            return (date(century + int(year), int(month), int(day)) - date(1970, 1, 1)).days
+        except ValueError:
+            return np.nan
 
     def _complaint(self, text: str) -> str:
         if self.format is None and re.match(_DAY_AND_MONTH, text):
@@ -114,3 +129,36 @@ class DateStyle:
             order = "day" if self.day_first else "month"
             return f"{quoted(text)} is not a date with the {order} first. Fix the cell, or set day_first."
         return f"{quoted(text)} is not a date. Fix the cell, list it under missing, or ignore the column."
+
+
+def _parts(texts: pa.Array) -> list[Words]:
+    """The day, the hour, the minute, and what follows that. Moments seldom repeat, but their parts do."""
+    # The first colon is then always that of the time.
+    timeless = ~to_mask(pc.match_substring(texts, ":"))
+    midnight = strings(["", " 0:00"]).take(to_arrow(timeless.view(np.uint8)))
+    halves = pc.split_pattern(pc.binary_join_element_wise(texts, midnight, strings([""])[0]), ":", max_splits=1)
+    before, after = (halves.flatten().take(to_arrow(np.arange(side, 2 * len(texts), 2))) for side in (0, 1))
+    day = pc.ascii_rtrim(pc.ascii_rtrim(before, "0123456789"), " ,t")
+    hour = pc.ascii_ltrim(pc.utf8_slice_codeunits(before, -2), " t")
+    return [*map(words_of, (day, hour, pc.utf8_slice_codeunits(after, 0, 2), pc.utf8_slice_codeunits(after, 2)))]
+
+
+def _each(words: Words, read: Callable[[str], float]) -> Floats:
+    return words.spread(np.array([*map(read, words.labels.to_pylist())], np.float64), np.nan)
+
+
+def _below(limit: int, text: str | None) -> float:
+    number = float(text.replace(",", ".")) if text else 0
+    return number if number < limit else np.nan
+
+
+def _half_day(ending: str) -> float:
+    return 0 if "am" in ending else 12 if "pm" in ending else np.nan
+
+
+def _ending_seconds(ending: str) -> float:
+    """The seconds, less the zone's lead on UTC."""
+    parts = _ENDING.match(ending)
+    assert parts is not None
+    lead = 3_600 * _below(24, parts["hours"]) + 60 * _below(60, parts["minutes"])
+    return _below(60, parts["second"]) + (lead if parts["sign"] == "-" else -lead)

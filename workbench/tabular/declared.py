@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.compiled import lean_kernel
 from workbench.tabular.cells import strings
-from workbench.tabular.tokens import Bytes, Indices, Tokens
-
-Heads = NDArray[np.uint64]
+from workbench.tabular.spans import Bytes, Heads, Indices, eights_of, hashed, same_tails
+from workbench.tabular.tokens import Tokens
 
 
 class Declared:
@@ -17,13 +16,14 @@ class Declared:
 
     def __init__(self, categories: Sequence[str]) -> None:
         self.labels = strings(categories)
+        self.code_of = {category: code for code, category in enumerate(categories)}
         encoded = [category.encode() for category in categories]
         letters = np.frombuffer(bytearray(b"".join(encoded) + bytes(8)), np.uint8)
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
         # Mostly empty, so that a lookup seldom takes a second, unpredictable step.
         slots = np.full(max(256, 8 << len(encoded).bit_length()), -1, np.int32)
         self._table = letters, offsets, np.zeros(len(encoded), np.uint64), slots
-        _fill(_eights(letters), *self._table)
+        _fill(eights_of(letters), *self._table)
 
     def codes(self, tokens: Tokens, picks: Indices) -> tuple[Indices, int]:
         """The picked tokens' codes, and the first pick that is undeclared, or -1.
@@ -31,19 +31,14 @@ class Declared:
         A missing cell gets -1, and an omitted one, whose pick is past the last token, the first value.
         """
         codes = np.empty(len(picks), np.int32)
-        text = _eights(tokens.letters), tokens.letters, tokens.offsets, tokens.present
+        text = eights_of(tokens.letters), tokens.letters, tokens.offsets, tokens.present
         return codes, _look_up(*text, picks, *self._table, codes)
-
-
-def _eights(letters: Bytes) -> Heads:
-    """The eight bytes from each offset, as one number."""
-    return np.ndarray(len(letters) - 7, "<u8", letters, strides=1)
 
 
 @lean_kernel
 def _fill(eights: Heads, letters: Bytes, offsets: Indices, heads: Heads, slots: Indices) -> None:
     for code in range(len(heads)):
-        heads[code], slot = _hashed(eights, letters, offsets[code], offsets[code + 1], len(slots))
+        heads[code], slot = hashed(eights, letters, offsets[code], offsets[code + 1], len(slots))
         while slots[slot] >= 0:
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = code
@@ -68,30 +63,15 @@ def _look_up(
             codes[row] = 0 if token == len(present) and len(heads) else -1
             continue
         start, stop = offsets[token], offsets[token + 1]
-        head, slot = _hashed(eights, letters, start, stop, len(slots))
+        head, slot = hashed(eights, letters, start, stop, len(slots))
         while True:
             code = slots[slot]
             if code < 0:
                 return row
             known = known_offsets[code]
             same = heads[code] == head and known_offsets[code + 1] - known == stop - start
-            for at in range(8, stop - start):
-                same = same and letters[start + at] == known_letters[known + at]
-            if same:
+            if same and same_tails(letters, start, known_letters, known, stop - start):
                 break
             slot = (slot + 1) & (len(slots) - 1)
         codes[row] = code
     return -1
-
-
-@lean_inline_helper
-def _hashed(eights: Heads, letters: Bytes, start: int, stop: int, size: int) -> tuple[np.uint64, int]:
-    """A text's first eight bytes, and its slot in a table of that size."""
-    head = eights[start]
-    if stop - start < 8:
-        head &= (np.uint64(1) << np.uint64(8 * (stop - start))) - np.uint64(1)
-    mixed = head
-    for at in range(start + 8, stop):
-        mixed = mixed * np.uint64(31) + np.uint64(letters[at])
-    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
-    return head, int(np.int64(mixed >> np.uint64(32))) & (size - 1)

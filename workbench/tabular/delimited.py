@@ -9,7 +9,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 
 import numpy as np
@@ -21,7 +21,7 @@ from workbench.tabular.blocks import Block, TextInput, count_lines
 from workbench.tabular.cells import Cells, Words, among, as_words, cells_of, strings, to_numpy
 from workbench.tabular.dialect import Dialect, Record, find_separator, records, sample_records
 from workbench.tabular.layout import TOTAL, Layout, find_layout, usual_width
-from workbench.tabular.limits import MAX_COLUMNS, MAX_LINE_BYTES
+from workbench.tabular.limits import LEAST_REPEATING_BYTES, MAX_COLUMNS, MAX_LINE_BYTES, REPEAT_TRIES
 from workbench.tabular.numbers import MISSING
 from workbench.tabular.raw import Chunk, Chunks, RawTable, quoted
 from workbench.tabular.stream import TextSettings
@@ -29,6 +29,7 @@ from workbench.tabular.stream import TextSettings
 _NULLS = [gap + word for word in MISSING for gap in ("", " ")]
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*|\d*\.\d*)([eE][+-]?\d+)?")
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|$)")
+_SIMPLE_CELL = re.compile(r'"[^"\r]*"|[^"\r]*')
 _WORDS = pa.dictionary(pa.int32(), pa.string())
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
 
@@ -102,9 +103,13 @@ class _Parser:
             for name, *cells in zip(
                 self.names, *(row for row in body if len(row) >= len(self.names)), strict=False
             )
-            if not all(cell in MISSING or _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+            if not all(cell in MISSING or _PLAIN_NUMBER.fullmatch(cell) for cell in set(cells))
         }
         """The columns not worth trying as numbers. It only saves time: either way the values are the same."""
+        is_wordy = 2 * len(self.as_text) > len(self.names)
+        self.tries = REPEAT_TRIES if is_wordy and self.separator in ",;|\t" else 0
+        # The encoder looks labels up again only if they are another array than in the chunk before.
+        self._labels = lru_cache(2 * len(self.names))(strings)
 
     def chunks(self) -> Chunks:
         empty = True
@@ -117,6 +122,10 @@ class _Parser:
     def parse(self, block: Block) -> Chunk:
         if block.last:
             block = self._without_total(block)
+        if self.tries > 0 and len(block.data) >= LEAST_REPEATING_BYTES:
+            if chunk := self._repeating_chunk(block):
+                return chunk
+            self.tries -= 1
         data = block.data
         table = None if self.dialect.is_padded(data) else self._table(data, self.as_text)
         if self.dialect.has_quotes(data) and (
@@ -140,6 +149,31 @@ class _Parser:
 
         columns = {name: _cells(table[name]) for name in self.used}
         return Chunk(columns, table.num_rows, partial(self._place, block), spelling, share=block.share)
+
+    def _repeating_chunk(self, block: Block) -> Chunk | None:
+        from workbench.tabular.repeats import find_repeats
+
+        found = find_repeats(block.data.rstrip(b"\r\n"), self.dialect.separator, len(self.names + self.spare))
+        if not found or not all(_SIMPLE_CELL.fullmatch(text) for each in found for text in each.spellings):
+            return None
+        if self.quote:
+            found = [each._replace(spellings=[text.strip('"') for text in each.spellings]) for each in found]
+        may_have_blank_row = all(not all(map(str.strip, each.spellings)) for each in found)
+        if may_have_blank_row or (self.spare and any(found[-1].spellings)):
+            return None
+        repeats = dict(zip(self.names, found, strict=False))
+
+        def spelling(name: str) -> Words:
+            texts = repeats[name].spellings
+            places = {label: place for place, label in enumerate(sorted(set(texts)))}
+            return Words(self._labels(tuple(places)), repeats[name].spread([places[text] for text in texts]))
+
+        def cells(name: str) -> Cells:
+            numbers = None if name in self.as_text else repeats[name].numbers(_NULLS)
+            return spelling(name) if numbers is None else numbers
+
+        columns = {name: cells(name) for name in self.used}
+        return Chunk(columns, len(found[0].codes), partial(self._place, block), spelling, share=block.share)
 
     def _table(self, data: bytes, as_text: set[str]) -> pa.Table | None:
         names = self.names + self.spare

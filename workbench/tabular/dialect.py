@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -17,6 +16,7 @@ from workbench.tabular.limits import MAX_LINE_BYTES
 
 _SEPARATORS = "\t;|,"
 _SAMPLE_CELLS = 20_000
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+")
 _QUOTE, _SPACE = b'" '
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
@@ -30,13 +30,13 @@ class Record(NamedTuple):
 
 def records(lines: str, separator: str, quotes: bool = True) -> Iterator[Record]:
     """The rows that are not blank, with their cells trimmed."""
-    source: Iterator[str] = io.StringIO(lines, newline="")
+    source: Iterator[str] = (line[0] for line in _LINE.finditer(lines))
     if separator == " ":
         source = (line.replace("\t", " ").strip() + "\n" for line in source)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, quotechar='"' if quotes else None)
     line = 0
     for cells in reader:
-        cells = [cell.strip() for cell in cells]
+        cells = list(map(str.strip, cells))
         if any(cells):
             yield Record(cells, line)
         line = reader.line_num

@@ -32,6 +32,8 @@ _PATTERNS = {
     ",": _PLAIN.replace(r"\.", ",") + "|" + _GROUPED[","],
 }
 _ODD_SIGN_OR_DIGIT = r"\([\d.,]+\)|[\d.,]+-|[−–][\d.,]+([eE].*)?|[-０-９．]*[０-９][-０-９．]*"
+_NUMBER_START = re.compile(r"[-+−–(.,．\d]|(?i:inf)")
+_FEW_TEXTS = 200
 _WITH_UNIT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|[+-]?[\d.,]*\d\s*([%$€£¥₹]|°\w?|(?<=\s)[^\W\d][\w/²³]{0,7})")
 
 
@@ -55,6 +57,9 @@ class NumberStyle:
         """NaN for a text that is no number in this style."""
         if self.unit:
             texts = pc.utf8_trim_whitespace(pc.replace_substring(texts, self.unit, "", max_replacements=1))
+        # Arrow compiles a pattern at each call, which would cost a column of a few words a millisecond.
+        if len(texts) <= _FEW_TEXTS and not any(map(_NUMBER_START.match, texts.to_pylist())):
+            return np.full(len(texts), np.nan)
         numbers = self._parse_usual(texts)
         failed = np.flatnonzero(np.isnan(numbers))
         odd = failed[matches(texts.take(to_arrow(failed)), _ODD_SIGN_OR_DIGIT)]

@@ -16,6 +16,7 @@ from workbench.compiled import lean_inline, lean_kernel
 from workbench.errors import WorkbenchError
 from workbench.tabular.blocks import Block
 from workbench.tabular.cells import to_mask, to_numpy
+from workbench.tabular.spans import Bytes, Indices
 
 WEIGHT = -1
 """The column of a row's weight."""
@@ -28,9 +29,6 @@ _PROBLEMS = (
     "a value is empty. Write ? for a missing one.",
 )
 _UNCLOSED, _BRACE, _INDEX, _EMPTY = range(1, 5)
-
-Bytes = NDArray[np.uint8]
-Indices = NDArray[np.int32]
 
 
 def _kinds(**members: bytes) -> Bytes:
