@@ -100,24 +100,27 @@ class Transform(Plugin):
 
     def find(self, schema: Schema, name: str, *types: ColumnType) -> Column:
         """The column of that name, which must have one of the types if any are given."""
+        return self.find_all(schema, [name], *types)[0]
+
+    def find_all(self, schema: Schema, names: Sequence[str], *types: ColumnType) -> list[Column]:
+        """As `find`, for each of the names once."""
         columns = {column.name: column for column in (*schema.extras, *schema.features)}
-        if name not in columns:
-            why = "is the target" if name == schema.target.name else "is not a column at this step"
-            raise WorkbenchError(f'{self.title}: "{name}" {why}. {suggestion(name, list(columns))}')
-        if types and columns[name].type not in types:
-            raise WorkbenchError(
-                f'{self.title}: "{name}" holds {_PLURALS[columns[name].type]}. '
-                f"Choose a column of {' or '.join(_PLURALS[wanted] for wanted in types)}."
-            )
-        return columns[name]
+        for name in names:
+            if name not in columns:
+                why = "is the target" if name == schema.target.name else "is not a column at this step"
+                raise WorkbenchError(f'{self.title}: "{name}" {why}. {suggestion(name, list(columns))}')
+            if types and columns[name].type not in types:
+                raise WorkbenchError(
+                    f'{self.title}: "{name}" holds {_PLURALS[columns[name].type]}. '
+                    f"Choose a column of {' or '.join(_PLURALS[wanted] for wanted in types)}."
+                )
+        return [columns[name] for name in dict.fromkeys(names)]
 
     def choose(self, schema: Schema, names: Sequence[str], *types: ColumnType) -> Ints:
         """The places of the named features or, with no names, of all features of these types."""
         if names:
-            places = [schema.feature_index(self.find(schema, name, *types).name) for name in names]
-        else:
-            places = [place for place, column in enumerate(schema.features) if column.type in types]
-        return np.array(list(dict.fromkeys(places)), np.int64)
+            return places_of(schema, self.find_all(schema, names, *types))
+        return np.flatnonzero([column.type in types for column in schema.features])
 
     def choose_numbers(self, schema: Schema, names: Sequence[str]) -> Ints:
         """As `choose`, for a transform that has nothing to do without a numeric feature."""
@@ -141,6 +144,15 @@ def with_features(schema: Schema, added: Iterable[Column] = (), kept: Ints | Non
         taken.add(name)
         features.append(column if name == column.name else replace(column, name=name))
     return replace(schema, features=tuple(features))
+
+
+def places_of(schema: Schema, features: Iterable[Column]) -> Ints:
+    places = {column.name: place for place, column in enumerate(schema.features)}
+    # The schema says what is wrong with a column that is no feature.
+    found = [
+        places[each.name] if each.name in places else schema.feature_index(each.name) for each in features
+    ]
+    return np.array(found, np.int64)
 
 
 def others(schema: Schema, places: Ints) -> Ints:

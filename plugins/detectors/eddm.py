@@ -2,16 +2,17 @@ import math
 from typing import Self
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import Field, model_validator
 
 from workbench.arrays import Flags, Floats
-from workbench.compiled import kernel
+from workbench.compiled import lean_inline, lean_kernel
 from workbench.detector import DRIFT, WARNING, Detector, Monitor
 from workbench.views import Reading
 
-_ROWS, _LAST_MISTAKE, _MISTAKES, _SQUARES, _BEST, _RATIO, _SIGNAL = range(7)
+_RATIO = 5
 _UNCOUNTED_ROWS = 30
-_STRIDE = 128
+_STRIDE = 64
 
 
 class EDDM(Detector):
@@ -46,6 +47,7 @@ class EDDMMonitor(Monitor):
     def __init__(self, recipe: EDDM) -> None:
         self.limits = np.array([recipe.warm_up, recipe.warning_ratio, recipe.drift_ratio])
         self.state = np.zeros(7)
+        """Rows, the last mistake's row, mistakes, their squared gaps, the best spacing, ratio and signal."""
 
     def scan(self, errors: Floats, signals: Flags) -> int:
         return _scan(self.state, self.limits, errors, signals)
@@ -56,41 +58,44 @@ class EDDMMonitor(Monitor):
         return Reading("Spacing of mistakes, as a share of its best", ratio, thresholds)
 
 
-@kernel
+@lean_kernel
 def _scan(state: Floats, limits: Floats, errors: Floats, signals: Flags) -> int:
     warm_up, warning_ratio, drift_ratio = limits[0], limits[1], limits[2]
     earlier, last, mistakes, squares, best, ratio, signal = state
-    places, verdicts = np.empty(_STRIDE + 1, np.int64), np.empty(_STRIDE + 1, np.uint8)
     for start in range(0, len(errors), _STRIDE):
-        # Listing the mistakes first spares a branch that no processor can predict.
-        stop, found = min(start + _STRIDE, len(errors)), 0
-        for row in range(start, stop):
-            places[np.uint64(found)] = row
-            found += errors[np.uint64(row)] > 0.5
-        verdicts[0], changes = signal, 0
-        for index in range(found):
-            rows = earlier + places[np.uint32(index)] + 1.0
+        verdicts = signals[start : start + _STRIDE]
+        _fill(verdicts, 0, signal)
+        # Marking the mistakes first spares a branch that no processor can predict.
+        marks = _marks(errors[start : start + _STRIDE])
+        while marks:
+            place, marks = trailing_zeros(marks), marks & (marks - np.uint64(1))
+            rows = earlier + (start + np.int64(place) + 1)
             mistakes, squares, last = mistakes + 1.0, squares + (rows - last) ** 2, rows
             spacing = (rows + 2.0 * math.sqrt(abs(squares * mistakes - rows * rows))) / mistakes
             best = max(best, spacing) if rows >= _UNCOUNTED_ROWS else best
             ratio = spacing / best if mistakes > warm_up and best > 0.0 else 1.0
-            signal = DRIFT if ratio < drift_ratio else WARNING * (ratio < warning_ratio)
-            verdicts[np.uint32(index + 1)] = signal
-            changes += signal != verdicts[0]
-            if signal == DRIFT:
-                stop = places[index] + 1
-                break
-        found = 0
-        for row in range(start, stop):
-            signals[np.uint64(row)] = verdicts[0]
-        for row in range(start, stop if changes else start):
-            found += errors[np.uint32(row)] > 0.5
-            signals[np.uint32(row)] = verdicts[np.uint32(found)]
-        if signal == DRIFT:
-            state[:] = 0.0
-            return stop
-    for cell, value in enumerate(
-        (earlier + len(errors), last, mistakes, squares, best, ratio, float(signal))
-    ):
+            if ratio < drift_ratio:
+                verdicts[place] = DRIFT
+                state[:] = 0.0
+                return start + int(np.int64(place)) + 1
+            if (ratio < warning_ratio) != (signal == WARNING):
+                signal = WARNING - signal
+                _fill(verdicts, int(np.int64(place)), signal)
+    for cell, value in enumerate((earlier + len(errors), last, mistakes, squares, best, ratio, signal)):
         state[cell] = value
     return len(errors)
+
+
+@lean_inline
+def _marks(errors: Floats) -> np.uint64:
+    """A bit for each mistake."""
+    marks = np.uint64(0)
+    for row in range(len(errors)):
+        marks |= np.uint64(errors[row] > 0.5) << np.uint64(row)
+    return marks
+
+
+@lean_inline
+def _fill(signals: Flags, start: int, signal: float) -> None:
+    for row in range(start, len(signals)):
+        signals[np.uint64(row)] = np.uint8(signal)

@@ -10,12 +10,14 @@ import numpy as np
 
 from workbench.arrays import Bools, Flags, Floats, Ints
 from workbench.batch import ARRIVES, Batch, Sparse
-from workbench.compiled import inline, kernel
-from workbench.plugins.transforms.moments import Moments, is_usable, new_moments, observe, standardised
+from workbench.compiled import kernel, lean_inline
+from workbench.plugins.transforms.moments import Moments, is_usable, new_moments
+from workbench.plugins.transforms.sparse_rows import editable
 from workbench.schema import Schema
 from workbench.state import Stateful
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+_CIRCLE = np.array([(math.cos(_GOLDEN_ANGLE * code), math.sin(_GOLDEN_ANGLE * code)) for code in range(1024)])
 
 
 class Points(Stateful):
@@ -45,52 +47,67 @@ class SparseScale(Stateful):
     def apply(self, batch: Batch) -> Sparse | None:
         if batch.sparse is None or not len(self.sizes):
             return batch.sparse
-        starts, columns, values = batch.sparse
-        entries = slice(starts[0], starts[-1])
-        scaled = Sparse(starts - starts[0], columns[entries], values[entries].copy())
+        scaled = editable(batch.sparse)
         self.rows = _scale_sparse(self.sizes, self.rows, self.by_largest, batch.flags, scaled)
         return scaled
 
 
-@inline
-def count_on_trial(moments: Moments, trial: Moments, column: int, value: float, keep: bool) -> None:
-    """Make `trial` the column's moments with the value counted, and `moments` too if it is to be kept."""
-    _copy(moments, trial, column)
-    observe(trial, column, value)
-    if keep:
-        _copy(trial, moments, column)
+@lean_inline
+def centre(moments: Moments, values: Floats, variances: Floats, keep: bool) -> None:
+    """Take from a row's values their columns' means, and give the variances, both with the row counted.
+
+    The moments change only if it is to be kept. There is no branch, so columns are done side by side.
+    """
+    weights, means, squares = moments
+    for column in range(len(values)):
+        value, earlier, mean = values[column], weights[column], means[column]
+        weight, gap = (earlier + 1.0, value - mean) if is_usable(value) else (earlier, 0.0)
+        share = 1.0 / max(weight, 1.0)
+        mean, total = mean + share * gap, squares[column] + earlier * share * gap * gap
+        values[column], variances[column] = value - mean, total / max(weight, 1.0)
+        if keep:
+            weights[column], means[column], squares[column] = weight, mean, total
 
 
-@inline
-def new_trial(width: int) -> Moments:
-    return Moments(np.empty(width), np.empty(width), np.empty(width))
+@lean_inline
+def standardise(gaps: Floats, variances: Floats) -> None:
+    """Missing stays missing, and a constant column gives 0."""
+    for column in range(len(gaps)):
+        gap, variance = gaps[column], variances[column]
+        gaps[column] = gap / math.sqrt(variance) if variance > 0.0 else gap * 0.0
 
 
-@inline
-def _copy(source: Moments, target: Moments, column: int) -> None:
-    target.weight[column] = source.weight[column]
-    target.mean[column] = source.mean[column]
-    target.squares[column] = source.squares[column]
+@lean_inline
+def pick(x: Floats, row: int, places: Ints, values: Floats) -> None:
+    for column in range(len(places)):
+        values[column] = x[row, np.uint64(places[column])]
 
 
 @kernel
 def _locate(
     moments: Moments, places: Ints, is_nominal: Bools, scale: bool, x: Floats, flags: Flags, points: Floats
 ) -> None:
-    trial = new_trial(len(places))
+    values, variances = np.empty(len(places)), np.empty(len(places))
     for row in range(len(x)):
-        axis = 0
+        pick(x, row, places, values)
+        centre(moments, values, variances, flags[row] & ARRIVES != 0)
+        if scale:
+            standardise(values, variances)
+        axis = np.uint64(0)
         for column in range(len(places)):
-            value = x[row, places[column]]
-            if is_usable(value) and is_nominal[column]:
-                points[row, axis] = math.cos(_GOLDEN_ANGLE * value)
-                points[row, axis + 1] = math.sin(_GOLDEN_ANGLE * value)
+            value = x[row, np.uint64(places[column])]
+            if not is_nominal[column]:
+                points[row, axis] = values[column] if is_usable(value) else 0.0
             elif is_usable(value):
-                count_on_trial(moments, trial, column, value, flags[row] & ARRIVES != 0)
-                points[row, axis] = (
-                    standardised(trial, column, value) if scale else value - trial.mean[column]
-                )
-            axis += 1 + is_nominal[column]
+                points[row, axis], points[row, axis + np.uint64(1)] = _on_circle(value)
+            axis += np.uint64(1 + is_nominal[column])
+
+
+@lean_inline
+def _on_circle(category: float) -> tuple[float, float]:
+    if category < len(_CIRCLE):
+        return _CIRCLE[int(category), 0], _CIRCLE[int(category), 1]
+    return math.cos(_GOLDEN_ANGLE * category), math.sin(_GOLDEN_ANGLE * category)
 
 
 @kernel

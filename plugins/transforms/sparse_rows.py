@@ -16,6 +16,13 @@ def ones_at(columns: Ints) -> Sparse:
     return Sparse.of(starts, columns[present], np.ones(starts[-1]))
 
 
+def editable(sparse: Sparse) -> Sparse:
+    """The same rows with no entries but their own, and a copy of their values."""
+    starts, columns, values = sparse
+    entries = slice(starts[0], starts[-1])
+    return Sparse(starts - starts[0], columns[entries], values[entries].copy())
+
+
 def summed(parts: Sequence[Sparse]) -> Sparse:
     """The parts added up, with each column at most once in a row."""
     stacked = Sparse.join(parts) if len(parts) > 1 else parts[0]

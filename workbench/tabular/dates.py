@@ -136,11 +136,15 @@ def _parts(texts: pa.Array) -> list[Words]:
     # The first colon is then always that of the time.
     timeless = ~to_mask(pc.match_substring(texts, ":"))
     midnight = strings(["", " 0:00"]).take(to_arrow(timeless.view(np.uint8)))
-    halves = pc.split_pattern(pc.binary_join_element_wise(texts, midnight, strings([""])[0]), ":", max_splits=1)
+    halves = pc.split_pattern(
+        pc.binary_join_element_wise(texts, midnight, strings([""])[0]), ":", max_splits=1
+    )
     before, after = (halves.flatten().take(to_arrow(np.arange(side, 2 * len(texts), 2))) for side in (0, 1))
     day = pc.ascii_rtrim(pc.ascii_rtrim(before, "0123456789"), " ,t")
     hour = pc.ascii_ltrim(pc.utf8_slice_codeunits(before, -2), " t")
-    return [*map(words_of, (day, hour, pc.utf8_slice_codeunits(after, 0, 2), pc.utf8_slice_codeunits(after, 2)))]
+    return [
+        *map(words_of, (day, hour, pc.utf8_slice_codeunits(after, 0, 2), pc.utf8_slice_codeunits(after, 2)))
+    ]
 
 
 def _each(words: Words, read: Callable[[str], float]) -> Floats:

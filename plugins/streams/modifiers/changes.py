@@ -74,7 +74,7 @@ class PermuteFeatures:
             entries = slice(sparse.starts[0], sparse.starts[-1])
             rows = np.repeat(np.arange(len(batch)), np.diff(sparse.starts))
             columns = (sparse.columns[entries] + self._shift * changed[rows]) % batch.schema.sparse_width
-            order = np.lexsort((columns, rows))
+            order = np.argsort(rows * batch.schema.sparse_width + columns, kind="stable")
             sparse = Sparse.of(
                 sparse.starts - sparse.starts[0], columns[order], sparse.values[entries][order]
             )

@@ -20,8 +20,8 @@ class ColumnChoice(Transform):
     columns: tuple[ColumnName, ...] = ()
 
     @abstractmethod
-    def keeps(self, name: str | None) -> bool:
-        """Whether a column stays. None stands for the sparse features."""
+    def keeps(self, is_named: bool) -> bool:
+        """Whether a column stays. The sparse features count as one that is not named."""
 
     def needs_dense(self, schema: Schema) -> bool:
         # Sparse features get their names, x1 and on, only when they are made dense.
@@ -29,8 +29,7 @@ class ColumnChoice(Transform):
         return schema.sparse_width <= MAX_DENSE_WIDTH and not known.issuperset(self.columns)
 
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
-        for name in self.columns:
-            self.find(schema, name)
+        self.find_all(schema, self.columns)
         return Choosing(self, schema)
 
 
@@ -38,15 +37,16 @@ class Choosing(Transformer):
     def __init__(self, recipe: ColumnChoice, given: Schema) -> None:
         super().__init__(given)
         self.recipe = recipe
-        self.kept = np.flatnonzero([recipe.keeps(column.name) for column in given.features])
+        named = set(recipe.columns)
+        self.kept = np.flatnonzero([recipe.keeps(column.name in named) for column in given.features])
 
     def describe(self, given: Schema) -> Schema:
-        keeps = self.recipe.keeps
+        keeps, named = self.recipe.keeps, set(self.recipe.columns)
         return replace(
             with_features(given, kept=self.kept),
-            extras=tuple(column for column in given.extras if keeps(column.name)),
-            sparse_width=given.sparse_width if keeps(None) else 0,
-            time=given.time if keeps(given.time) else None,
+            extras=tuple(column for column in given.extras if keeps(column.name in named)),
+            sparse_width=given.sparse_width if keeps(False) else 0,
+            time=given.time if keeps(given.time in named) else None,
         )
 
     def transform(self, batch: Batch) -> Features:

@@ -8,5 +8,5 @@ class DropColumns(ColumnChoice):
     columns: tuple[ColumnName, ...] = ()
     """The columns to leave out."""
 
-    def keeps(self, name: str | None) -> bool:
-        return name not in self.columns
+    def keeps(self, is_named: bool) -> bool:
+        return not is_named

@@ -10,7 +10,7 @@ from workbench.plugin import ColumnName
 from workbench.plugins.transforms.hashes import Hashes, hash_whole, hash_words
 from workbench.plugins.transforms.sparse_rows import ones_at, scale_to_unit_length, summed
 from workbench.schema import Schema
-from workbench.transform import Features, Transform, Transformer, others, with_features
+from workbench.transform import Features, Transform, Transformer, others, places_of, with_features
 
 
 class FeatureHasher(Transform):
@@ -40,11 +40,10 @@ class FeatureHasher(Transform):
         return self.but(features=self.features or 256)
 
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
-        named = [self.find(schema, name, "nominal", "text") for name in dict.fromkeys(self.columns)]
-        chosen = named or [*schema.features, *schema.extras]
-        nominal = [schema.feature_index(column.name) for column in chosen if column.type == "nominal"]
+        chosen = self.find_all(schema, self.columns, "nominal", "text") or [*schema.features, *schema.extras]
+        nominal = places_of(schema, (column for column in chosen if column.type == "nominal"))
         texts = [column.name for column in chosen if column.type == "text"]
-        return Hashing(self, schema, np.array(nominal, np.int64), texts)
+        return Hashing(self, schema, nominal, texts)
 
 
 class Hashing(Transformer):

@@ -8,5 +8,5 @@ class SelectColumns(ColumnChoice):
     columns: tuple[ColumnName, ...] = ()
     """The columns to keep. If empty, all of them."""
 
-    def keeps(self, name: str | None) -> bool:
-        return not self.columns or name in self.columns
+    def keeps(self, is_named: bool) -> bool:
+        return is_named or not self.columns

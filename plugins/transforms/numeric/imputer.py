@@ -7,6 +7,7 @@ from workbench.batch import ARRIVES, Batch
 from workbench.compiled import kernel
 from workbench.plugin import ColumnName
 from workbench.plugins.transforms.moments import Moments, is_usable, new_moments, observe
+from workbench.plugins.transforms.sparse_rows import editable
 from workbench.schema import Schema
 from workbench.transform import Features, Transform, Transformer
 
@@ -53,10 +54,8 @@ class Filler(Transformer):
         state = self.fills, self.moments, self.counts
         _fill(*state, self.places, self.is_nominal, strategy == "last", strategy == "mean", batch.flags, x)
         if sparse and not self.recipe.columns:
-            starts, entries = sparse.starts, slice(sparse.starts[0], sparse.starts[-1])
-            sparse = sparse.of(
-                starts - starts[0], sparse.columns[entries], np.nan_to_num(sparse.values[entries])
-            )
+            sparse = editable(sparse)
+            np.nan_to_num(sparse.values, copy=False)
         return x, sparse
 
 

@@ -1,9 +1,11 @@
+import numpy as np
+
 from workbench.arrays import Flags, Floats, Ints
 from workbench.batch import ARRIVES, Batch
 from workbench.compiled import kernel
 from workbench.plugin import ColumnName
-from workbench.plugins.transforms.moments import Moments, new_moments, standardised
-from workbench.plugins.transforms.scaling import SparseScale, count_on_trial, new_trial
+from workbench.plugins.transforms.moments import Moments, new_moments
+from workbench.plugins.transforms.scaling import SparseScale, centre, pick, standardise
 from workbench.schema import Schema
 from workbench.transform import Features, Transform, Transformer
 
@@ -40,9 +42,10 @@ class Standardiser(Transformer):
 
 @kernel
 def _standardise(moments: Moments, places: Ints, flags: Flags, x: Floats) -> None:
-    trial = new_trial(len(places))
+    values, variances = np.empty(len(places)), np.empty(len(places))
     for row in range(len(x)):
+        pick(x, row, places, values)
+        centre(moments, values, variances, flags[row] & ARRIVES != 0)
+        standardise(values, variances)
         for column in range(len(places)):
-            value = x[row, places[column]]
-            count_on_trial(moments, trial, column, value, flags[row] & ARRIVES != 0)
-            x[row, places[column]] = standardised(trial, column, value)
+            x[row, np.uint64(places[column])] = values[column]

@@ -2,12 +2,14 @@ import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Flags, Floats, Ints
-from workbench.batch import ARRIVES, Batch
+from workbench.batch import ARRIVES, Batch, Sparse
 from workbench.compiled import kernel
 from workbench.plugin import ColumnName
-from workbench.plugins.transforms.moments import Moments, new_moments, variance
-from workbench.plugins.transforms.scaling import count_on_trial, new_trial
+from workbench.plugins.transforms.moments import Moments, merge, new_moments, observe, variance
+from workbench.plugins.transforms.scaling import centre, pick
+from workbench.plugins.transforms.sparse_rows import editable
 from workbench.schema import Schema
+from workbench.state import Stateful
 from workbench.transform import Features, Transform, Transformer
 
 
@@ -15,6 +17,7 @@ class VarianceThreshold(Transform):
     """Hides the numeric features that have hardly varied so far.
 
     A stream's columns never change, so a hidden feature is missing, until its variance has risen.
+    A hidden sparse feature is 0.
     """
 
     group = "Columns"
@@ -26,27 +29,72 @@ class VarianceThreshold(Transform):
     columns: tuple[ColumnName, ...] = ()
     """The columns that may be hidden. If empty, all numeric ones."""
 
+    def needs_dense(self, schema: Schema) -> bool:
+        return bool(self.columns)
+
     def start(self, schema: Schema, seed: int = 1) -> Transformer:
         return VarianceFilter(schema, self.choose(schema, self.columns, "numeric"), self.threshold)
 
 
 class VarianceFilter(Transformer):
+    sparse_filter: "SparseFilter | None" = None
+
     def __init__(self, given: Schema, places: Ints, threshold: float) -> None:
         super().__init__(given)
         self.places, self.threshold = places, threshold
         self.moments = new_moments(len(places))
+        if given.sparse_width:
+            self.sparse_filter = SparseFilter(given.sparse_width)
 
     def transform(self, batch: Batch) -> Features:
         x = batch.x.copy()
         _hide_steady(self.moments, self.places, self.threshold, batch.flags, x)
-        return x, None
+        return x, self.sparse_filter and self.sparse_filter.apply(batch, self.threshold)
+
+
+class SparseFilter(Stateful):
+    def __init__(self, width: int) -> None:
+        self.moments = new_moments(width)
+        self.counted = np.zeros(width, np.int64)
+        """The rows that each feature's moments cover. It has been 0 in those since."""
+        self.rows = 0
+
+    def apply(self, batch: Batch, threshold: float) -> Sparse:
+        assert batch.sparse is not None
+        sparse = editable(batch.sparse)
+        self.rows = _zero_steady(self.moments, self.counted, self.rows, threshold, batch.flags, sparse)
+        return sparse
 
 
 @kernel
 def _hide_steady(moments: Moments, places: Ints, threshold: float, flags: Flags, x: Floats) -> None:
-    trial = new_trial(len(places))
+    values, variances = np.empty(len(places)), np.empty(len(places))
     for row in range(len(x)):
+        pick(x, row, places, values)
+        centre(moments, values, variances, flags[row] & ARRIVES != 0)
         for column in range(len(places)):
-            count_on_trial(moments, trial, column, x[row, places[column]], flags[row] & ARRIVES != 0)
-            if variance(trial, column) <= threshold:
+            if variances[column] <= threshold:
                 x[row, places[column]] = np.nan
+
+
+@kernel
+def _zero_steady(
+    moments: Moments, counted: Ints, rows: int, threshold: float, flags: Flags, sparse: Sparse
+) -> int:
+    weights, means, squares = moments
+    for row in range(len(flags)):
+        arrives = flags[row] & ARRIVES != 0
+        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
+            column = sparse.columns[entry]
+            before = weights[column], means[column], squares[column]
+            if rows > counted[column]:
+                merge(moments, column, float(rows - counted[column]), 0.0, 0.0)
+            observe(moments, column, sparse.values[entry])
+            if variance(moments, column) <= threshold:
+                sparse.values[entry] = 0.0
+            if arrives:
+                counted[column] = rows + 1
+            else:
+                weights[column], means[column], squares[column] = before
+        rows += arrives
+    return rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from workbench.arrays import Flags, Floats
 from workbench.batch import ARRIVES
-from workbench.compiled import inline, kernel
+from workbench.compiled import kernel, summing
 from workbench.schema import Column
 from workbench.state import Stateful
 
@@ -62,7 +62,7 @@ def _cluster(
     return seen
 
 
-@inline
+@summing
 def _squared_distance(these: Floats, this: int, those: Floats, that: int) -> float:
     total = 0.0
     for axis in range(these.shape[1]):

@@ -4,9 +4,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 
-from tests.plugins.transforms.rows import CLASS, features, mixed, names, numbers, started, transformed
+from tests.plugins.transforms.rows import CLASS, features, mixed, names, numbers, probes, started, transformed
 from workbench import WorkbenchError
 from workbench.batch import Batch, Sparse
+from workbench.learner import dense_features
 from workbench.plugins.transforms import (
     Imputer,
     IncrementalPCA,
@@ -101,3 +102,39 @@ def test_a_feature_is_hidden_until_it_has_varied():
 def test_a_wrong_column_is_named(column, message):
     with pytest.raises(WorkbenchError, match=message):
         started([StandardScaler(columns=[column])], mixed().schema)
+
+
+def _sparse_and_dense(rows=200, width=6):
+    random = np.random.default_rng(0)
+    x = random.normal(1, np.arange(1, width + 1), (rows, width)) * (random.random((rows, width)) < 0.3)
+    places, columns = np.nonzero(x)
+    sparse = Sparse.of(np.searchsorted(places, np.arange(rows + 1)), columns, x[places, columns])
+    return Batch.of(Schema((), CLASS, sparse_width=width), [], np.zeros(rows), sparse=sparse), x
+
+
+def test_a_sparse_feature_is_zero_until_it_has_varied():
+    batch, x = _sparse_and_dense()
+    steps, has_varied = [VarianceThreshold(threshold=3)], pd.DataFrame(x).expanding().var(ddof=0) > 3
+    assert transformed(steps, batch).schema.sparse_width == 6
+    assert_array_equal(features(steps, batch, 7), x * has_varied)
+    model = started(steps, batch.schema)
+    model.transform(probes(batch))
+    assert_array_equal(dense_features(model.transform(batch)), x * has_varied)
+
+
+def test_fourier_features_of_sparse_rows():
+    batch, x = _sparse_and_dense()
+    plain, scaled = RandomFourierFeatures(scale=False), RandomFourierFeatures()
+    assert_allclose(features([plain], batch, 7), features([plain], numbers(x)), atol=1e-12)
+    sizes = (pd.DataFrame(x) ** 2).expanding().mean() ** 0.5
+    assert_allclose(
+        features([scaled], batch, 7), features([plain], numbers((x / sizes).fillna(0))), atol=1e-12
+    )
+
+
+def test_waves_are_cosines():
+    batch = numbers(np.random.default_rng(0).normal(0, 20, (50, 3)))
+    model = started([RandomFourierFeatures(scale=False)], batch.schema)
+    (waves,) = model.transformers
+    expected = np.cos(batch.x @ waves.frequencies + waves.phases) * (2 / 100) ** 0.5
+    assert_allclose(model.transform(batch).x, expected, atol=1e-13)
