@@ -1,6 +1,7 @@
 """Getting cells' outcomes: from the store if they are there, and otherwise from a pool."""
 
 import queue
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from workbench.study.study import Cell
 
 MAX_WORKERS = 1_024
 TICK_SECONDS = 0.1
+_GATHERING_SECONDS = 0.02
 
 
 class Computer:
@@ -83,11 +85,11 @@ class Computer:
     def _arrivals(self, pool: Pool) -> list[tuple[str, Outcome]]:
         try:
             arrived = [pool.finished.get(timeout=TICK_SECONDS)]
+            time.sleep(_GATHERING_SECONDS)  # Small cells cost less to keep together than one by one.
         except queue.Empty:
             arrived = []
         arrived += [pool.finished.get() for _ in range(pool.finished.qsize())]
-        for key, outcome in arrived:
-            if not outcome.error:
-                self._store.put(key, outcome)
+        if finished := {key: outcome for key, outcome in arrived if not outcome.error}:
+            self._store.put(finished)
         self.notice = "" if arrived else pool.notice()
         return arrived

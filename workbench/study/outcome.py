@@ -85,6 +85,7 @@ def _scores_and_curves(result: Result) -> tuple[dict[str, float], Floats]:
     points = points.part(np.unique(np.searchsorted(points.instances, wanted)))
     # The overall figures ride along as one more point: for a small cell, each call of a formula counts.
     statistics = np.concatenate([points.statistics[:, :, RECENT], points.statistics[-1:, :, OVERALL]])
-    values, _, _ = mean_and_spread(np.array([metric.of(statistics) for metric in result.metrics]))
+    by_fold = np.array([metric.of(statistics) for metric in result.metrics])
+    values = by_fold[..., 0] if by_fold.shape[-1] == 1 else mean_and_spread(by_fold)[0]
     scores = dict(zip((metric.name for metric in result.metrics), values[:, -1].tolist(), strict=True))
     return scores, np.vstack([points.instances, values[:, :-1]])

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,14 +15,14 @@ STORE_NAME = "cells.sqlite"
 
 
 class Store:
-    """Each cell is a transaction of its own, so a kill at any moment loses none that has finished."""
+    """Each `put` is a transaction, so a kill at any moment loses no cell that has been put."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
         with self._explained():
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path or ":memory:", timeout=30, isolation_level=None)
+            self._database = sqlite3.connect(path or ":memory:", timeout=30)
             self._database.executescript(
                 "PRAGMA trusted_schema = OFF; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                 "CREATE TABLE IF NOT EXISTS cells (key TEXT PRIMARY KEY, figures TEXT, curves BLOB);"
@@ -40,11 +40,17 @@ class Store:
         except (TypeError, ValueError):
             return None  # Absent or damaged: either way it is computed.
 
-    def put(self, key: str, outcome: Outcome) -> None:
-        figures = json.dumps([outcome.instances, outcome.scores, outcome.costs, outcome.drift])
-        curves = outcome.curves.astype("<f8").tobytes()
-        with self._explained():
-            self._database.execute("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", [key, figures, curves])
+    def put(self, outcomes: Mapping[str, Outcome]) -> None:
+        rows = (
+            (
+                key,
+                json.dumps([each.instances, each.scores, each.costs, each.drift]),
+                each.curves.astype("<f8").tobytes(),
+            )
+            for key, each in outcomes.items()
+        )
+        with self._explained(), self._database:
+            self._database.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", rows)
 
     def close(self) -> None:
         self._database.close()

@@ -8,7 +8,7 @@ from workbench.errors import WorkbenchError
 from workbench.helper_process import HelperProcess
 from workbench.study.jobs import Job
 from workbench.study.outcome import Outcome, compute
-from workbench.study.worker_setup import set_up
+from workbench.study.worker_setup import new_process, set_up
 
 ATTEMPTS = 2
 
@@ -29,8 +29,11 @@ class Worker:
                 if self._closed:
                     break
                 is_new = self._process is None
-                process = self._process = self._process or HelperProcess()
+                process, loading = (self._process, None) if self._process else new_process()
+                self._process = process
             try:
+                if loading:
+                    loading.join()
                 if is_new:
                     process.call(set_up, self._threads, sys.path)
                 outcome: Outcome = process.call(_compute, job)

@@ -111,7 +111,13 @@ def _strptime(pattern: str) -> str:
 
     def translate(piece: re.Match[str]) -> str:
         if piece[1] and piece[0] not in _JAVA_FIELDS:
-            raise WorkbenchError(f'"{piece[0]}" in the date format {quoted(pattern)} is not supported.')
+            raise WorkbenchError(f"{quoted(piece[0])} in the date format {quoted(pattern)} is not supported.")
         return _JAVA_FIELDS[piece[0]] if piece[1] else piece[0].strip("'").replace("%", "%%")
 
-    return re.sub(r"([A-Za-z])\1*|'[^']*'|%", translate, pattern)
+    format = re.sub(r"([A-Za-z])\1*|'[^']*'|%", translate, pattern)
+    fields = re.findall("%(.)", format.replace("%%", ""))
+    if len(set(fields)) < len(fields):
+        raise WorkbenchError(
+            f"the date format {quoted(pattern)} has the same field twice. Write MM for the month, and mm for minutes."
+        )
+    return format

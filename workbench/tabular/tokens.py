@@ -148,8 +148,11 @@ def _split(
                     at += 1
             else:
                 if kind == _COMMA:
-                    if after_comma and not _only_commas_follow(data, kinds, at):
-                        return count, rows, _EMPTY
+                    if after_comma:
+                        while kinds[data[at + 1]] == _COMMA or kinds[data[at + 1]] == _GAP:
+                            at += 1
+                        if kinds[data[at + 1]] != _LINE_END:
+                            return count, rows, _EMPTY
                     after_comma = True
                 elif kind == _OPEN:
                     if in_braces or in_weight:
@@ -197,10 +200,3 @@ def _copy_quoted(data: Bytes, kinds: Bytes, at: int, letters: Bytes, used: int) 
         letters[used] = letter
         at, used = at + 1, used + 1
     return at + 1, used
-
-
-@lean_inline
-def _only_commas_follow(data: Bytes, kinds: Bytes, at: int) -> bool:
-    while kinds[data[at]] == _COMMA or kinds[data[at]] == _GAP:
-        at += 1
-    return bool(kinds[data[at]] == _LINE_END)

@@ -137,3 +137,15 @@ def test_any_rows_are_read_or_refused_by_line(file, pieces):
             assert all(batch.x.shape[1] == 2 for batch in source.batches())
     except ValueError as error:
         assert str(error).startswith("data.arff, line ")
+
+
+def test_a_date_format_with_a_field_twice_is_refused(file):
+    text = (
+        '@relation r\n@attribute d date "yyyy-mm-dd HH:mm"\n@attribute c {p}\n@data\n"2024-01-02 10:00",p\n'
+    )
+    assert "line 2: the date format" in refusal(file(text, "data.arff"))
+
+
+def test_any_number_of_commas_may_end_a_row(file):
+    text = "@relation r\n@attribute a numeric\n@attribute c {p}\n@data\n1,p" + ", " * 1_000_000 + "\n"
+    assert table_of(file(text, "data.arff")) == {"a": [1], "c": ["p"]}

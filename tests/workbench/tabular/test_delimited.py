@@ -180,6 +180,8 @@ def test_settings_settle_what_is_ambiguous(file):
         "%d-%b-%y %H:%M",
         "%B %d, %Y %H:%M",
         "%a, %d %b %Y %H:%M:%S GMT",
+        "%d-%b-%y %I:%M%p",
+        "%A %Y/%m/%d %H:%M",
     ],
 )
 def test_dates_in_other_spellings(file, format):
@@ -199,6 +201,26 @@ def test_quotes_can_be_part_of_the_text(file):
 def test_numbers_can_be_made_dates(file, number):
     table = table_of(file(f"t,y\n{number},p\n", types={"t": "date"}))
     assert table["t"] == [pytest.approx(datetime(2024, 1, 31, tzinfo=UTC).timestamp(), abs=1e-3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        ("Sept. 3 2024 12:30 AM", "2024-09-03T00:30Z"),
+        ("3 August 69, 12:30:01,5 pm -05:30", "1969-08-03T12:30:01.5-05:30"),
+        ("2024-02", "2024-02-01T00:00Z"),
+        *(
+            (text, None)
+            for text in ("30 Feb 2024", "5 market 2024", "5 May 2024 13:00 pm", "5 May 2024 9:60")
+        ),
+    ],
+)
+def test_a_written_date_is_read_or_refused(file, text, iso):
+    stream = file(f't,y\n1 Jan 1970,p\n"{text}",q\n', types={"t": "date"})
+    if iso:
+        assert table_of(stream)["t"] == [0, datetime.fromisoformat(iso).timestamp()]
+    else:
+        assert "is not a date" in refusal(stream)
 
 
 def test_zones_are_honoured(file):

@@ -1,0 +1,58 @@
+"""Columns of numbers that pandas and spreadsheets leave behind, and that would be mistaken for features.
+
+Both kinds rise with the rows' order, which a learner would use in place of what it is meant to learn.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.arrays import Floats
+from workbench.tabular.cells import holds
+from workbench.tabular.raw import Chunk, quoted
+from workbench.tabular.stream import ColumnSettings
+
+_UNNAMED = re.compile(r"Unnamed: 0(\.\d+)*")
+_DATE_NAME = re.compile(r"(?i:(^|[^a-z])(date|datetime|timestamp|datum|fecha)($|[^a-z]))|[a-z]Date(Time)?$")
+_FIRST_DAY, _LAST_DAY = 18_264, 73_051
+"""1950 and 2100, as a spreadsheet counts."""
+
+
+def allowing_for_artefacts(
+    chunks: Sequence[Chunk], settings: ColumnSettings
+) -> tuple[ColumnSettings, list[str]]:
+    """The settings with what the first chunks suggest for columns that they do not name, and notes on that."""
+    names = list(chunks[0].columns)
+    suspects = [name for name in names if _UNNAMED.fullmatch(name) or _DATE_NAME.search(name)]
+    if not suspects:
+        return settings, []
+    named = (settings.target or names[-1], settings.time, settings.weight, *settings.ignore, *settings.types)
+    taken = {name.strip().casefold() for name in named if name}
+    row_numbers, days = [], []
+    for name in suspects:
+        if name.casefold() in taken or not len(values := _numbers(chunks, name)):
+            continue
+        if _UNNAMED.fullmatch(name):
+            row_numbers += [name] * bool(values.min() >= 0 and not (values % 1).any())
+        elif values.min() >= _FIRST_DAY and values.max() < _LAST_DAY:
+            days.append(name)
+    notes = [f"Left out: {quoted(name)}, in which pandas numbered the rows." for name in row_numbers]
+    notes += [
+        f"{quoted(name)} is read as a spreadsheet's dates, unless it is given the type numeric."
+        for name in days
+    ]
+    changes = {
+        "ignore": (*settings.ignore, *row_numbers),
+        "types": settings.types | dict.fromkeys(days, "date"),
+    }
+    return settings.model_copy(update=changes), notes
+
+
+def _numbers(chunks: Sequence[Chunk], name: str) -> Floats:
+    """The filled cells, or none if some are no numbers."""
+    pieces = [chunk.columns.get(name, np.empty(0)) for chunk in chunks]
+    values = np.concatenate([np.empty(0), *(np.asarray(cells) for cells in pieces if holds(cells, "iuf"))])
+    return values[np.isfinite(values)] if all(holds(cells, "iuf") for cells in pieces) else np.empty(0)
