@@ -17,8 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from workbench.arrays import Floats
 from workbench.batch import Batch, Sparse
 from workbench.errors import WorkbenchError
+from workbench.first_rows import infer_schema
 from workbench.learner import Learner, Model
-from workbench.own_loop import infer_schema, learn_batch, probe_batch, probe_frame
+from workbench.own_loop import learn_batch, probe_batch, probe_frame
 from workbench.plugin import Settings
 from workbench.randomness import derive_seed
 from workbench.schema import MAX_CLASSES, Column, Schema, Task

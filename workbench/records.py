@@ -1,4 +1,4 @@
-"""Single dicts as batches of one row, read as a table's cells are but at far less cost."""
+"""Single dicts as batches, read as a table's cells are but at far less cost."""
 
 import math
 from collections.abc import Mapping
@@ -20,11 +20,8 @@ from workbench.tabular.numbers import MISSING
 from workbench.tabular.raw import CellError, Chunk, quoted
 from workbench.tabular.stream import ColumnSettings
 
-# Nothing writes into a batch's arrays, so all rows can share these.
-_ONE, _NO_LABEL = np.ones(1), np.full(1, np.nan)
-_PROBE, _UNLABELLED, _LABELLED = (
-    np.full(1, flags, np.uint8) for flags in (PREDICT, ARRIVES, ARRIVES | LEARN)
-)
+_Row = tuple[list[Any], float, float, int]
+"""The cells, label, weight and flags."""
 
 _TARGET, _UNKNOWN = -1, -2
 
@@ -78,7 +75,10 @@ class _Cell:
 
 
 class RecordReader:
-    """Reads dicts by a schema. A key that is left out is a missing value."""
+    """Reads dicts by a schema. A key that is left out is a missing value.
+
+    A model's step costs about as much for a few rows as for one, so rows to learn wait for the next batch.
+    """
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -89,29 +89,44 @@ class RecordReader:
         self.blank = [None if column.type == "text" else math.nan for column in columns]
         self.unsettled: list[_Cell] = []
         """The cells that may have met a new category."""
+        self.waiting: list[_Row] = []
 
-    def probe(self, record: Mapping[Any, Any], position: int) -> Batch:
-        """A row to predict. A category that the schema lacks counts as missing."""
+    def probe(self, record: Mapping[Any, Any], arrived: int) -> Batch:
+        """The waiting rows, and then one to predict, in which an unknown category counts as missing."""
         values = self._values(record, strict=False)
         for cell in self.unsettled:
             if values[cell.place] >= len(cell.column.categories):
                 values[cell.place] = math.nan
-        return self._batch(values, _NO_LABEL, _ONE, _PROBE, position)
+        return self.take(arrived, (values, math.nan, 1.0, PREDICT))
 
-    def arrival(self, record: Mapping[Any, Any], label: Any, weight: float | None, position: int) -> Batch:
-        """A row to learn, under a schema that has its categories and its class."""
+    def add(self, record: Mapping[Any, Any], label: Any, weight: float | None) -> None:
+        """Let a row wait to be learned. The schema grows to have its categories and its class."""
         values = self._values(record, strict=True)
         y = self.target.codes.get(label) if type(label) in (str, int, bool) else None
         if y is None:
             y = self._label(label)
-        if weight is not None and not 0 <= weight < math.inf:
+        if weight is None:
+            weight = 1.0
+        elif not 0 <= weight < math.inf:
             raise WorkbenchError(f"A weight must be a number of at least 0, not {weight}.")
         if self.unsettled:
             self._grow()
-        if y != y or weight == 0:
-            return self._batch(values, _NO_LABEL, _ONE, _UNLABELLED, position)
-        weights = _ONE if weight is None else np.array([weight], np.float64)
-        return self._batch(values, np.array([y], np.float64), weights, _LABELLED, position)
+        is_labelled = y == y and weight != 0
+        self.waiting.append(
+            (values, y, weight, ARRIVES | LEARN) if is_labelled else (values, math.nan, 1.0, ARRIVES)
+        )
+
+    def take(self, arrived: int, *more: _Row) -> Batch:
+        """The waiting rows, which are the last of the `arrived`, and any more."""
+        waiting, self.waiting = self.waiting, []
+        cells, y, weight, flags = zip(*waiting, *more, strict=True)
+        extras = {
+            column.name: np.array([row.pop() for row in cells], object if column.type == "text" else float)
+            for column in reversed(self.schema.extras)
+        }
+        position = np.arange(arrived - len(waiting), arrived + len(more), dtype=np.int64)
+        rows = np.array(cells, float), np.array(y, float), np.array(weight, float), np.array(flags, np.uint8)
+        return Batch(self.schema, *rows, position, position, None, extras)
 
     def _values(self, record: Mapping[Any, Any], strict: bool) -> list[Any]:
         while self.unsettled:
@@ -165,13 +180,6 @@ class RecordReader:
         self.unsettled.clear()
         features = tuple(cell.column for cell in self.cells[: len(self.schema.features)])
         self.schema = replace(self.schema, features=features, target=self.target.column)
-
-    def _batch(self, values: list[Any], y: Any, weight: Any, flags: Any, position: int) -> Batch:
-        schema, extras = self.schema, {}
-        for column in reversed(schema.extras):
-            extras[column.name] = np.array([values.pop()], object if column.type == "text" else np.float64)
-        place = np.array([position], np.int64)
-        return Batch(schema, np.array([values], np.float64), y, weight, flags, place, place, None, extras)
 
 
 _IGNORED = _Cell(Column(""), _UNKNOWN)

@@ -8,15 +8,17 @@ from numpy.testing import assert_array_equal
 
 from workbench import WorkbenchError, run
 from workbench.plugins.learners import (
+    Auto,
     HoeffdingTree,
     LinearRegression,
     LogisticRegression,
     NaiveBayes,
     NoChange,
     Pipeline,
+    Saved,
 )
 from workbench.plugins.streams import Table
-from workbench.plugins.transforms import FeatureHasher, RecentRows, TimeFeatures
+from workbench.plugins.transforms import FeatureHasher, RecentRows, StandardScaler, TimeFeatures
 
 
 @pytest.fixture
@@ -144,3 +146,36 @@ def test_a_column_that_starts_empty_takes_the_type_of_its_first_value(as_frame):
         model.learn(row)
     whole.learn(frame)
     pd.testing.assert_frame_equal(model.predict_proba(frame), whole.predict_proba(frame))
+
+
+@pytest.mark.parametrize("learner", [Auto(), Pipeline(steps=[RecentRows(size=2, by="port")])], ids=str)
+def test_rows_that_wait_to_be_learned_give_the_same_as_rows_learned_at_once(frame, learner):
+    records = frame.to_dict("records") * 3
+    patient, prompt = learner.new_model("late"), learner.new_model("late")
+    for place, record in enumerate(records):
+        patient.learn(record)
+        prompt.learn(record)
+        assert prompt.model.size()  # Asking for the model itself makes it catch up.
+        if place % 300 in (7, 8, 280):
+            assert patient.predict_proba(records[place - 3]) == prompt.predict_proba(records[place - 3])
+        elif place == 295:
+            for model in (patient, prompt):
+                model.learn(frame[:5])
+    for model in (pickle.loads(pickle.dumps(patient)), patient):
+        pd.testing.assert_frame_equal(model.predict_proba(frame), prompt.predict_proba(frame), rtol=0, atol=0)
+
+
+def test_only_the_dates_and_text_that_a_model_reads_are_needed(frame, tmp_path):
+    full = frame.assign(at=pd.date_range("2024-01-01", periods=300, freq="h"), note="some words")
+    learners = [Pipeline(steps=[StandardScaler()]), Pipeline(steps=[TimeFeatures()], name="timed")]
+    result = run(Table(frame=full, types={"note": "text"}, time="at", target="late"), learners)
+    result.save(tmp_path / "run.wbr")
+    assert run(Table(frame=frame), Saved(path=tmp_path / "run.wbr")).instances == 300
+    for model, needed in ((result.model(0), frame), (result.model(1), full.drop(columns="note"))):
+        pd.testing.assert_frame_equal(model.predict_proba(needed), model.predict_proba(full))
+        model.learn(needed)
+        assert [column.name for column in model.schema.extras] == ["at", "note"]
+    with pytest.raises(WorkbenchError, match='"at"'):
+        result.model("timed").predict(frame)
+    with pytest.raises(WorkbenchError, match='no column "at"'):
+        run(Table(frame=frame), Saved(path=tmp_path / "run.wbr", model="timed"))

@@ -10,6 +10,7 @@ from workbench.plugin import DataPath
 from workbench.plugins.streams.modifiers.shared_schema import SharedSchema, spelled_as_in
 from workbench.result import Result
 from workbench.schema import Schema
+from workbench.used_columns import used_schema
 from workbench.waiting import Waiting
 
 
@@ -36,7 +37,7 @@ class Saved(Learner):
     def start(self, schema: Schema, seed: int = 1) -> Model:
         result = Result.load(self.path)
         model = result.model(self.model or 0)
-        if mismatch := _mismatch(model.schema, schema):
+        if mismatch := _mismatch(used_schema(model), schema):
             raise WorkbenchError(f"The model in {self.path} does not fit this stream: {mismatch}")
         for part in model.nested():
             if isinstance(part, Waiting):
@@ -46,7 +47,7 @@ class Saved(Learner):
     def known_classes(self, schema: Schema) -> tuple[str, ...]:
         """The model's classes, which a run adds to those of a stream that it fits."""
         try:
-            learned = Result.load(self.path).model(self.model or 0).schema
+            learned = used_schema(Result.load(self.path).model(self.model or 0))
         except (WorkbenchError, OSError):
             return ()  # `start` says why, as the failure of this learner alone.
         return () if _mismatch(learned, schema) else spelled_as_in(schema.target, learned.target)
