@@ -1,23 +1,16 @@
 """Filling the cache of compiled code from helper processes, since compiling holds the GIL for seconds."""
 
-import hashlib
-import inspect
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any
-
-import numba
 
 from workbench.engine import run
 from workbench.errors import WorkbenchError
 from workbench.experiment import Experiment
-from workbench.folders import cache_folder
 from workbench.helper_process import HelperProcess
 from workbench.learner import Learner
 from workbench.parallel import in_parallel, thread_count
-from workbench.plugin import Plugin
 from workbench.stream import Stream
+from workbench.trials import marker
 
 TRIAL_ROWS = 1_200
 
@@ -27,13 +20,13 @@ class Preparation:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self._markers = [_marker(type(plugin)) for plugin in experiment.parts()]
+        self._markers = [marker(type(plugin)) for plugin in experiment.parts()]
         self._processes: list[HelperProcess] = []
         self._cancelled = False
 
     @property
     def needed(self) -> bool:
-        return not all(marker.exists() for marker in self._markers)
+        return not all(tried.exists() for tried in self._markers)
 
     def run(self) -> None:
         """Blocks until done or cancelled. Errors are left for the real run to report."""
@@ -54,8 +47,8 @@ class Preparation:
             finally:
                 for process in self._processes:
                     process.close()
-            for marker in self._markers:
-                marker.touch()
+            for tried in self._markers:
+                tried.touch()
 
     def cancel(self) -> None:
         """May be called from any thread."""
@@ -76,7 +69,14 @@ class Preparation:
 def _try_run(memory: dict[str, Any], recipe: dict[str, Any]) -> None:
     experiment = Experiment.from_data(recipe)
     run(experiment, Learner.model_validate("NoChange"))
-    _try_learners(memory, {**recipe, "learners": recipe["learners"][::-1]})
+    # The other helper shares these out by itself.
+    learners = [each for each in experiment.learners if thread_count() == 1 or not _uses_all_cores(each)]
+    if learners:
+        _try_learners(memory, experiment.but(learners=learners[::-1]).to_data())
+
+
+def _uses_all_cores(learner: Learner) -> bool:
+    return any(getattr(part, "compiles_on_all_cores", False) for part in (learner, *learner.parts()))
 
 
 def _try_learners(memory: dict[str, Any], recipe: dict[str, Any]) -> None:
@@ -91,24 +91,3 @@ def _try_learners(memory: dict[str, Any], recipe: dict[str, Any]) -> None:
                 model.step(batch)
             model.size()
             model.view()
-
-
-@cache
-def _marker(plugin: type[Plugin]) -> Path:
-    """A file that exists once this plugin has been tried with the code as it now is."""
-    source = Path(inspect.getfile(plugin))
-    changed = source.stat().st_mtime_ns if source.exists() else 0
-    key = hashlib.sha256(f"{_installation()} {source} {changed}".encode()).hexdigest()[:16]
-    return cache_folder() / "kernels" / "tried" / f"{plugin.__name__}-{key}"
-
-
-@cache
-def _installation() -> str:
-    core = Path(__file__).parent
-    files = [
-        *core.glob("*.py"),
-        *(core / "scoring").glob("*.py"),
-        *(core / "plugins").resolve().rglob("*.py"),
-    ]
-    newest = max(path.stat().st_mtime_ns for path in files)
-    return f"{numba.__version__} {numba.config.BOUNDSCHECK} {newest}"

@@ -1,5 +1,9 @@
+from functools import partial
+from typing import ClassVar
+
 from workbench.learner import Densified, Learner, Model, dense_schema
 from workbench.plugins.learners.auto.stack import CHANGES, FEATURES, LABEL, Seat, Stack
+from workbench.plugins.learners.baselines.no_change import NoChange
 from workbench.plugins.learners.ensembles.adaptive_random_forest import AdaptiveRandomForest
 from workbench.plugins.learners.ensembles.leveraging_bagging import LeveragingBagging
 from workbench.plugins.learners.ensembles.streaming_random_patches import StreamingRandomPatches
@@ -13,7 +17,8 @@ from workbench.plugins.learners.multinomial_naive_bayes import MultinomialNaiveB
 from workbench.plugins.learners.neighbours.knn import KNN
 from workbench.plugins.learners.trees.naive_bayes import NaiveBayes
 from workbench.plugins.learners.wrappers.on_drift import OnDrift
-from workbench.schema import Schema
+from workbench.schema import Schema, Task
+from workbench.trials import Family, compile_on_all_cores
 
 MAX_DENSIFIED = 2_000
 """Sparse data with more columns than this is left to the linear members."""
@@ -30,6 +35,7 @@ class Auto(Learner):
     group = "Ensembles"
     tasks = ("classification", "regression")
     compiled = takes_sparse = True
+    compiles_on_all_cores: ClassVar[bool] = True
 
     recent_labels: bool = True
     """Also learn from the labels released last, which helps wherever they come in runs or cycles."""
@@ -37,6 +43,8 @@ class Auto(Learner):
     def start(self, schema: Schema, seed: int = 1) -> Model:
         if 0 < schema.sparse_width <= MAX_DENSIFIED:
             return Densified(schema, self.start(dense_schema(schema), seed))
+        if not schema.sparse_width:
+            compile_on_all_cores(Auto, schema.task, _families(schema.task))
         seats = _sparse_seats(schema) if schema.sparse_width else _dense_seats(schema)
         seats = [seat for seat in seats if self.recent_labels or seat.sees == FEATURES]
         return Stack(schema, seats, self.recent_labels, seed)
@@ -82,3 +90,11 @@ def _sparse_seats(schema: Schema) -> list[Seat]:
 def _linear_seats(schema: Schema) -> list[Seat]:
     linear = LogisticRegression() if schema.task == "classification" else LinearRegression()
     return [Seat("Linear", linear), Seat("Linear with last row", linear, CHANGES)]
+
+
+def _families(task: Task) -> list[Family]:
+    """Between them, these have the kernels of all the dense seats and of the stacker."""
+    trees = [AdaptiveRandomForest(), OnDrift(learner=NaiveBayes())]
+    families = (trees, [MLP(), LinearSVM()], [WindowedBoosting()], [KNN()])
+    stacker = partial(Stack, seats=[Seat("", NoChange())], recent_labels=True, seed=1)
+    return [*([each.build for each in family if task in each.tasks] for family in families), [stacker]]

@@ -1,0 +1,47 @@
+"""Compilers that spare numba work which our kernels have no use for."""
+
+import gc
+from types import SimpleNamespace
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+class KernelCompiler(Compiler):
+    """Collects garbage seldom. Compiling makes millions of small objects, and most live to its end."""
+
+    def compile_extra(self, function: Any) -> Any:
+        usual = gc.get_threshold()
+        gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
+        try:
+            return super().compile_extra(function)
+        finally:
+            gc.set_threshold(*usual)
+
+
+class HelperCompiler(Compiler):
+    """For a function that only compiled code calls: it becomes machine code as part of each kernel.
+
+    Otherwise it would be optimised and assembled alone, and again within each function above it.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _LinkedOnly(JITCodeLibrary):
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+    """With no machine code, there is nowhere to store the environment; lean code reads none."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0

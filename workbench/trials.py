@@ -1,0 +1,90 @@
+"""Trying models on a few rows, so that their kernels reach the cache, and noting what has been tried."""
+
+import hashlib
+import inspect
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from workbench.batch import Batch
+from workbench.errors import WorkbenchError
+from workbench.folders import cache_folder
+from workbench.helper_process import HelperProcess
+from workbench.learner import Model
+from workbench.parallel import thread_count
+from workbench.plugin import Plugin
+from workbench.schema import Column, Schema, Task
+
+Family = Sequence[Callable[[Schema], Model]]
+"""Ways to start models that share much of their code, and so are best compiled by one process."""
+
+_MOST_HELPERS = 3
+
+
+def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Family]) -> None:
+    """Share out the compiling of a plugin's parts, the slowest first, unless that has been done.
+
+    A process compiles on one core only. Whatever fails here is compiled, or reported, when it is needed.
+    """
+    done, queue = marker(plugin, task), deque(families)
+    if thread_count() == 1 or done.exists():
+        return
+    processes: list[HelperProcess] = []
+
+    def take_turns(process: HelperProcess | None) -> None:
+        with suppress(IndexError, WorkbenchError):
+            while family := queue.popleft():
+                if process:
+                    process.call(_try, family, task)
+                else:
+                    _try({}, family, task)
+
+    try:
+        with suppress(OSError):
+            done.parent.mkdir(parents=True, exist_ok=True)
+            processes += [HelperProcess() for _ in range(min(thread_count() - 1, _MOST_HELPERS))]
+            feeders = [threading.Thread(target=take_turns, args=[each], daemon=True) for each in processes]
+            for feeder in feeders:
+                feeder.start()
+            take_turns(None)
+            for feeder in feeders:
+                feeder.join()
+            done.touch()
+    finally:
+        for process in processes:
+            process.close()
+
+
+def _try(memory: dict[str, Any], family: Family, task: Task) -> None:
+    """A kernel has one signature whatever the data, so any rows will do."""
+    target = Column.nominal("y", "no", "yes") if task == "classification" else Column("y")
+    rows = Batch.of(Schema((Column("x"),), target), [0.0, 1.0], [0.0, 1.0])
+    for start in family:
+        start(rows.schema).step(rows)
+
+
+@cache
+def marker(plugin: type[Plugin], case: str = "") -> Path:
+    """A file that exists once this plugin has been tried with the code as it now is."""
+    source = Path(inspect.getfile(plugin))
+    changed = source.stat().st_mtime_ns if source.exists() else 0
+    key = hashlib.sha256(f"{_installation()} {source} {changed} {case}".encode()).hexdigest()[:16]
+    return cache_folder() / "kernels" / "tried" / f"{plugin.__name__}-{key}"
+
+
+@cache
+def _installation() -> str:
+    core = Path(__file__).parent
+    files = [
+        *core.glob("*.py"),
+        *(core / "scoring").glob("*.py"),
+        *(core / "plugins").resolve().rglob("*.py"),
+    ]
+    newest = max(path.stat().st_mtime_ns for path in files)
+    return f"{numba.__version__} {numba.config.BOUNDSCHECK} {newest}"
