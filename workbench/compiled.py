@@ -11,7 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from workbench.folders import cache_folder
+from workbench.compilers import HelperCompiler, KernelCompiler
+from workbench.kernel_cache import KernelCache
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
@@ -55,7 +56,7 @@ def summing(function: FunctionT) -> FunctionT:
 
 
 def _helper(function: FunctionT, forceinline: bool) -> FunctionT:
-    helper = numba.njit(function, **_HELPER, forceinline=forceinline)
+    helper = numba.njit(function, **_HELPER, forceinline=forceinline, pipeline_class=HelperCompiler)
     resolve = helper.get_call_template
     # Otherwise it is compiled again for each width of integer, and each constant, passed to it.
     helper.get_call_template = lambda kinds, named: resolve(tuple(map(_widened, kinds)), named)
@@ -70,22 +71,18 @@ def _widened(kind: Any) -> Any:
 def _compile(function: FunctionT, **options: Any) -> FunctionT:
     # Left unsaid, it is inherited from whichever function happens to call this one first.
     options.setdefault("forceinline", False)
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        pipeline_class=KernelCompiler,
+        **options,
+    )
     if not numba.config.DISABLE_JIT:
-        _cache_on_disk(compiled, Path(inspect.getfile(function)))
+        with suppress(OSError):  # Code with no source file is compiled on each launch.
+            compiled._cache = KernelCache(function, _fingerprint(Path(inspect.getfile(function))))
     return cast(FunctionT, compiled)
-
-
-def _cache_on_disk(compiled: Any, source: Path) -> None:
-    # numba reads its cache folder from a global setting, once, at this call.
-    usual = numba.config.CACHE_DIR
-    # With no writable folder, or no source file, the code is compiled on each launch.
-    with suppress(RuntimeError, OSError):
-        try:
-            numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(source))
-            compiled.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = usual
 
 
 @cache

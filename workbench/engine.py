@@ -316,17 +316,17 @@ def run(
         experiment = stream.but(**changes)
     else:
         experiment = Experiment.model_validate({"stream": stream, **changes})
-    with (
-        Run(experiment, batch_size=batch_size, watched=False) as running,
-        running.writing_predictions(predictions),
-    ):
-        while running.advance():
-            pass
+    running = Run(experiment, batch_size=batch_size, watched=False)
+    try:
+        with running, running.writing_predictions(predictions):
+            while running.advance():
+                pass
+        if running.error:
+            raise WorkbenchError(running.error)
+    except WorkbenchError as failure:
+        failure.result = running.result()
+        raise
     result = running.result()
-    if result.error:
-        failure = WorkbenchError(result.error)
-        failure.result = result
-        raise failure
     for name, error in result.errors.items():
         warnings.warn(f"{name} failed. {error}", RuntimeWarning, stacklevel=2)
     return result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import inspect
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -26,7 +27,9 @@ MAX_INSTANCES = 10**15
 
 def _beside_document(path: Path, info: ValidationInfo) -> Path:
     folder = (info.context or {}).get("folder")
-    return folder / path.expanduser() if folder and str(path) != "-" else path.expanduser()
+    # Path.expanduser refuses a name such as ~$sales.xlsx, which this leaves alone.
+    expanded = Path(os.path.expanduser(path))  # noqa: PTH111
+    return folder / expanded if folder and str(path) != "-" else expanded
 
 
 DataPath = Annotated[Path, AfterValidator(_beside_document)]

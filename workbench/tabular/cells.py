@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
@@ -165,12 +166,16 @@ def to_numpy(array: pa.Array, dtype: type[np.number], missing: float = 0) -> NDA
 
 
 def to_mask(array: pa.Array) -> Bools:
-    return to_numpy(array.cast(pa.uint8()), np.uint8).view(np.bool_)
+    """A null is false."""
+    bits = np.frombuffer(array.buffers()[1] or b"", np.uint8)
+    mask = np.unpackbits(bits, bitorder="little")[array.offset :][: len(array)].view(np.bool_)
+    return mask & to_mask(array.is_valid()) if array.null_count else mask
 
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     if values.dtype == np.bool_:
-        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
+        bits = pa.py_buffer(np.packbits(values, bitorder="little"))
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
     buffer = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
@@ -183,8 +188,13 @@ def strings(texts: Collection[str]) -> pa.Array:
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
     """Which texts match a regular expression from start to end."""
+    if not len(texts):  # Arrow would still compile the pattern, which can take a millisecond.
+        return np.zeros(0, np.bool_)
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
 def among(texts: pa.Array, choices: Collection[str]) -> Bools:
-    return to_mask(pc.is_in(texts, value_set=strings(choices)))
+    return to_mask(pc.is_in(texts, value_set=_choices(tuple(choices))))
+
+
+_choices = lru_cache(32)(strings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -34,10 +35,11 @@ from workbench.tabular.columns import (
 )
 from workbench.tabular.dates import DATE, DateCount, DateStyle
 from workbench.tabular.limits import MAX_WHOLE_CLASSES
-from workbench.tabular.numbers import MISSING, NO_NUMBER, Missing, NumberStyle, shared_unit
+from workbench.tabular.numbers import FEW_TEXTS, MISSING, NO_NUMBER, Missing, NumberStyle, shared_unit
 from workbench.tabular.raw import CellError, Chunk, TargetError, located, quoted
 from workbench.tabular.stream import ColumnSettings
 
+_DATE_DIGITS = re.compile(r"\d\D+\d")
 _PLACEHOLDER = r"[^\pL\pN]*|#[A-Z/0]+[!?]"
 
 LaterCells = Callable[[str, Callable[[], bool]], Iterable[Chunk]]
@@ -50,8 +52,8 @@ class Sample:
     def __init__(self, words: Words, missing: Missing) -> None:
         texts, counts = pc.utf8_trim_whitespace(words.labels), words.counts()
         filled = (counts > 0) & ~among(texts, (*NO_NUMBER, *missing))
-        self.has_words = bool(((counts > 0) & ~among(texts, missing)).any())
-        self.texts: pa.Array = texts.filter(to_arrow(filled))
+        self.has_words = bool(filled.any() or ((counts > 0) & ~among(texts, missing)).any())
+        self.texts: pa.Array = texts if filled.all() else texts.filter(to_arrow(filled))
         self.counts = counts[filled]
         self.cells = int(self.counts.sum())
         self.unit = shared_unit(self.texts)
@@ -75,13 +77,16 @@ class Sample:
         values = np.fmax(*self.numbers.values())
         is_number = ~np.isnan(values)
         if is_number.any():
-            words = ~is_number & ~matches(self.texts, _PLACEHOLDER)
+            words = ~is_number
+            words[words] = ~matches(self.texts.filter(to_arrow(words)), _PLACEHOLDER)
             numbers, others = self.counts[is_number].sum(), self.counts[words].sum()
             measured = is_number.sum() > 10 or not all_whole(values[is_number])
             rare = others <= max(1, self.cells // 20) and others < numbers
             if rare or (measured and words.sum() <= 3 and others <= 4 * numbers):
                 return "numeric"
-        if 2 * self.counts[matches(self.texts, DATE)].sum() > self.cells:
+        # Arrow compiles a pattern at each call, which is spared where a glance shows no date.
+        may_be_dates = len(self.texts) > FEW_TEXTS or any(map(_DATE_DIGITS.search, self.texts.to_pylist()))
+        if may_be_dates and 2 * self.counts[matches(self.texts, DATE)].sum() > self.cells:
             return "date"
         spaces = to_numpy(pc.count_substring(self.texts, " "), np.int32)
         all_differ = self.cells >= 50 and len(self.texts) > 0.9 * self.cells

@@ -33,7 +33,8 @@ _PATTERNS = {
 }
 _ODD_SIGN_OR_DIGIT = r"\([\d.,]+\)|[\d.,]+-|[−–][\d.,]+([eE].*)?|[-０-９．]*[０-９][-０-９．]*"
 _NUMBER_START = re.compile(r"[-+−–(.,．\d]|(?i:inf)")
-_FEW_TEXTS = 200
+_DIGITS = re.compile("[0-9]+")
+FEW_TEXTS = 200
 _WITH_UNIT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|[+-]?[\d.,]*\d\s*([%$€£¥₹]|°\w?|(?<=\s)[^\W\d][\w/²³]{0,7})")
 
 
@@ -58,8 +59,10 @@ class NumberStyle:
         if self.unit:
             texts = pc.utf8_trim_whitespace(pc.replace_substring(texts, self.unit, "", max_replacements=1))
         # Arrow compiles a pattern at each call, which would cost a column of a few words a millisecond.
-        if len(texts) <= _FEW_TEXTS and not any(map(_NUMBER_START.match, texts.to_pylist())):
-            return np.full(len(texts), np.nan)
+        if len(texts) <= FEW_TEXTS:
+            few = texts.to_pylist()
+            if all(_DIGITS.fullmatch(text) or not _NUMBER_START.match(text) for text in few):
+                return np.array([float(text) if text[:1].isdecimal() else np.nan for text in few])
         numbers = self._parse_usual(texts)
         failed = np.flatnonzero(np.isnan(numbers))
         odd = failed[matches(texts.take(to_arrow(failed)), _ODD_SIGN_OR_DIGIT)]
