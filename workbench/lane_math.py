@@ -1,6 +1,7 @@
 """Functions of eight numbers at once, without calls into the scalar maths library."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from workbench.compiled import lean_inline_helper
 from workbench.lanes import (
     Lanes,
     exponent,
+    fetch,
     lane_numbers,
     lanes_of,
     larger,
@@ -72,3 +74,9 @@ def normal_below(deviations: Lanes) -> Lanes:
     eighth = fourth * fourth
     tail = 0.5 / (eighth * eighth)
     return where(deviations > 0.0, 1.0 - tail, tail)
+
+
+@lean_inline_helper
+def fetch_row(table: NDArray[Any], row: int, line: int) -> None:
+    """Ask for one of a row's cache lines."""
+    fetch(np.int64(table.ctypes.data) + row * table.strides[0] + 64 * line)

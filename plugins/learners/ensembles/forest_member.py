@@ -23,7 +23,7 @@ from workbench.plugins.learners.trees.core.regression import (
     new_root,
     prediction,
 )
-from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.routing import Ways, room_for_ways, route, route_in_turn
 from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.hoeffding_tree_regressor import RegressionModel
@@ -82,12 +82,12 @@ class ClassMember(Member):
         del self.says
 
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        return _classify(self.tree, self.watch, rows, votes, self.says, self.signals, start)
+        return _classify(self.tree, self.watch, rows, votes, self.says, self.signals, room_for_ways(), start)
 
 
 class RegressionMember(Member, RegressionModel):
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        return _regress(self.tree, self.fits, self.watch, rows, votes, self.signals, start)
+        return _regress(self.tree, self.fits, self.watch, rows, votes, self.signals, room_for_ways(), start)
 
 
 @lean_kernel
@@ -104,12 +104,13 @@ def _scale_to(says: Floats, votes: Floats) -> None:
 
 @lean_kernel
 def _classify(
-    tree: Tree, watch: Watch, rows: Rows, votes: Floats, says: Floats, signals: Flags, start: int
+    tree: Tree, watch: Watch, rows: Rows, votes: Floats, says: Floats, signals: Flags, ways: Ways, start: int
 ) -> int:
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
     state.root = state.root or new_leaf(tree, 0)
+    routed_from = start
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         label, weight = label_to_learn(rows, row), rows.weight[row] if learns else 0.0
@@ -117,7 +118,7 @@ def _classify(
             return row
         root, is_right = state.root, False
         while root:
-            leaf, _ = route(tree, root, x, row)
+            leaf = _leaf_for(tree, root, x, routed_from, row, ways)
             bayes_class = examine(tree, leaf, x, row)
             if root == state.root:
                 is_right = chosen_class(tree, leaf, bayes_class) == label
@@ -134,19 +135,21 @@ def _classify(
             signals[row] = _watch(tree, watch, 0.0 if is_right else 1.0)
             if signals[row] == WARNING:
                 record.understudy = new_leaf(tree, 0)
-            elif not state.root:
-                state.root = new_leaf(tree, 0)
+            elif signals[row] == DRIFT:
+                state.root = state.root or new_leaf(tree, 0)
+                routed_from = row + 1
     return len(x)
 
 
 @lean_kernel
 def _regress(
-    tree: Tree, fits: Fits, watch: Watch, rows: Rows, votes: Floats, signals: Flags, start: int
+    tree: Tree, fits: Fits, watch: Watch, rows: Rows, votes: Floats, signals: Flags, ways: Ways, start: int
 ) -> int:
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state, record = rows.x, tree.state[0], watch.record[0]
     state.root = state.root or new_root(tree, fits)
+    routed_from = start
     for row in range(max(start, 0), len(x)):
         learns = rows.flags[row] & LEARN
         target, weight = rows.y[row], rows.weight[row] if learns else 0.0
@@ -154,7 +157,7 @@ def _regress(
             return row
         root = state.root
         while root:
-            leaf, _ = route(tree, root, x, row)
+            leaf = _leaf_for(tree, root, x, routed_from, row, ways)
             estimate = linear_estimate(tree, fits, leaf, x, row)
             if root == state.root:
                 votes[row, 0] = prediction(tree, fits, leaf, estimate)
@@ -166,9 +169,17 @@ def _regress(
             signals[row] = _watch(tree, watch, _scaled_error(watch, abs(target - votes[row, 0])))
             if signals[row] == WARNING:
                 record.understudy = new_root(tree, fits)
-            elif not state.root:
-                state.root = new_root(tree, fits)
+            elif signals[row] == DRIFT:
+                state.root = state.root or new_root(tree, fits)
+                routed_from = row + 1
     return len(x)
+
+
+@lean_inline_helper
+def _leaf_for(tree: Tree, root: int, x: Floats, routed_from: int, row: int, ways: Ways) -> int:
+    if root == tree.state[0].root:
+        return route_in_turn(tree, x, routed_from, row, ways)
+    return route(tree, root, x, row)[0]
 
 
 @lean_inline_helper

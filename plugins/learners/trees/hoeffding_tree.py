@@ -10,7 +10,7 @@ from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import must_pause, new_leaf
-from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.routing import Ways, room_for_ways, route, route_in_turn
 from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
@@ -35,11 +35,11 @@ class HoeffdingModel(TreeModel):
     """Boosting sets this for one batch, to hear which mistakes are repeated just after learning them."""
 
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        return _advance(self.tree, rows, votes, self.stays_wrong, start)
+        return _advance(self.tree, rows, votes, self.stays_wrong, room_for_ways(), start)
 
 
 @lean_kernel
-def _advance(tree: Tree, rows: Rows, votes: Floats, stays_wrong: Bools, start: int) -> int:
+def _advance(tree: Tree, rows: Rows, votes: Floats, stays_wrong: Bools, ways: Ways, start: int) -> int:
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
@@ -48,7 +48,7 @@ def _advance(tree: Tree, rows: Rows, votes: Floats, stays_wrong: Bools, start: i
         learns, label = rows.flags[row] & LEARN, label_to_learn(rows, row)
         if must_pause(tree, learns, label, 1):
             return row
-        leaf, _ = route(tree, state.root, x, row)
+        leaf = route_in_turn(tree, x, start, row, ways)
         bayes_class = examine(tree, leaf, x, row)
         if rows.flags[row] & PREDICT:
             write_scores(tree, leaf, bayes_class, votes, row)

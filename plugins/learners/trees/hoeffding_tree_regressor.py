@@ -19,7 +19,7 @@ from workbench.plugins.learners.trees.core.regression import (
     new_root,
     prediction,
 )
-from workbench.plugins.learners.trees.core.routing import route
+from workbench.plugins.learners.trees.core.routing import Ways, room_for_ways, route_in_turn
 from workbench.plugins.learners.trees.core.storage import count_bytes
 from workbench.plugins.learners.trees.settings import GrowingLearner
 from workbench.schema import Schema
@@ -54,7 +54,7 @@ class RegressionModel(TreeModel):
         self.fits = fits_for_all_nodes(fits, self.tree)
 
     def advance(self, rows: Rows, votes: Floats, start: int) -> int:
-        return _advance(self.tree, self.fits, rows, votes, start)
+        return _advance(self.tree, self.fits, rows, votes, room_for_ways(), start)
 
     def make_room(self, label: int) -> None:
         super().make_room(label)
@@ -65,7 +65,7 @@ class RegressionModel(TreeModel):
 
 
 @lean_kernel
-def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, start: int) -> int:
+def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, ways: Ways, start: int) -> int:
     tree = by_reference(tree)
     keep_loops_rolled()
     x, state = rows.x, tree.state[0]
@@ -74,7 +74,7 @@ def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, start: int) -> i
         learns = rows.flags[row] & LEARN
         if must_pause(tree, learns, 0, 1):
             return row
-        leaf, _ = route(tree, state.root, x, row)
+        leaf = route_in_turn(tree, x, start, row, ways)
         estimate = linear_estimate(tree, fits, leaf, x, row)
         if rows.flags[row] & PREDICT:
             votes[row, 0] = prediction(tree, fits, leaf, estimate)

@@ -1,26 +1,35 @@
 """The way of a row from a root to a leaf."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.arrays import Floats
 from workbench.compiled import lean_helper, lean_inline_helper
+from workbench.lane_math import fetch_row
+from workbench.lanes import either, keep_loops_rolled
 from workbench.plugins.learners.trees.core.layout import LEAF, Index, Tree
 from workbench.plugins.learners.trees.core.pools import may_add_nodes, new_leaf
 from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
+
+Ways = NDArray[np.uint32]
+"""Room to route some rows ahead of their turn."""
+_REACHED, _MOVING = range(2)
+_ROWS_AHEAD = 128
+_CACHED_BYTES = 400_000
+"""A smaller tree stays in the processor's cache."""
+_GAUSSIAN_LINES = 7
 
 
 @lean_inline_helper
 def child_for(tree: Tree, index: int, x: Floats, row: int) -> int:
     """The child that takes a row; 0 at a leaf, or if the row's category has no branch yet."""
     node = tree.nodes[index]
-    if node.feature == LEAF:
-        return 0
-    value = x[row, np.uint32(node.feature)]
-    if np.isnan(value):
-        return node.heaviest
-    if node.table:
+    # A leaf has no children, so whichever is chosen is 0, and it needs no test of its own.
+    value = x[row, np.uint32(max(node.feature, 0))] if x.shape[1] else np.nan
+    if node.table and value == value:
         return tree.cells[find_cell(tree, node.table, int(value))].child
-    return node.first_child if value <= node.threshold else node.above
+    side = either(value <= node.threshold, node.first_child, node.above)
+    return either(value == value, side, node.heaviest)
 
 
 @lean_inline_helper
@@ -32,6 +41,54 @@ def route(tree: Tree, index: int, x: Floats, row: int) -> tuple[int, int]:
         if not child:
             return index, depth
         index, depth = child, depth + 1
+
+
+def room_for_ways() -> Ways:
+    return np.empty((2, _ROWS_AHEAD), np.uint32)
+
+
+@lean_inline_helper
+def route_in_turn(tree: Tree, x: Floats, start: int, row: int, ways: Ways) -> int:
+    """`route` from the root, for each row from `start` on. In between, the tree may only grow.
+
+    One row's steps must wait for each other, and in a large tree for memory. Many rows' steps need not.
+    """
+    turn = (row - start) & (_ROWS_AHEAD - 1)
+    rows = min(_ROWS_AHEAD, len(x) - row + turn)
+    if not turn:
+        _route_together(tree, x, row, rows, ways)
+    if tree.state[0].bytes > _CACHED_BYTES:
+        _fetch_leaves(tree, ways[_REACHED, min(turn + 6, rows - 1)], ways[_REACHED, min(turn + 3, rows - 1)])
+    index = ways[_REACHED, turn]
+    return index if tree.nodes[index].feature == LEAF else route(tree, index, x, row)[0]
+
+
+@lean_helper
+def _route_together(tree: Tree, x: Floats, first: int, rows: int, ways: Ways) -> None:
+    keep_loops_rolled()
+    for turn in range(rows):
+        ways[_REACHED, turn], ways[_MOVING, turn] = tree.state[0].root, turn
+    rows_on, reached, moving = x[first:], ways[_REACHED], ways[_MOVING]
+    while rows:
+        still = np.uint32(0)
+        for place in range(rows):
+            own = moving[place]
+            child = child_for(tree, reached[own], rows_on, own)
+            reached[own], moving[still] = either(child != 0, child, reached[own]), own
+            still = np.uint32(still + (child != 0))
+        rows = int(still)
+
+
+@lean_inline_helper
+def _fetch_leaves(tree: Tree, later: int, sooner: int) -> None:
+    """Ask for a leaf's rows of the tables, and for the Gaussians that an earlier one's rows point to."""
+    fetch_row(tree.counts, later, 0)
+    fetch_row(tree.records, later, 0)
+    fetch_row(tree.numeric, later, 0)
+    fetch_row(tree.nodes, later, 1)
+    for label in range(tree.state[0].classes):
+        for line in range(_GAUSSIAN_LINES):
+            fetch_row(tree.gaussians, tree.records[sooner, label], line)
 
 
 @lean_helper
