@@ -13,20 +13,11 @@ from workbench.arrays import Floats
 from workbench.batch import PREDICT
 from workbench.engine import Report, Run
 from workbench.errors import WorkbenchError
-from workbench.result import Result
 from workbench.schema import Schema
 from workbench.writing import check_outputs, replacing, spreadsheet_text
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def write_curves(result: Result, path: str | Path) -> None:
-    write_frame(result.curves, path)
-
-
-def write_events(result: Result, path: str | Path) -> None:
-    write_frame(result.events, path)
 
 
 def write_frame(frame: "pd.DataFrame", path: str | Path) -> None:

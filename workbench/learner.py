@@ -11,7 +11,7 @@ from pydantic import Field
 
 from workbench.arrays import Flags, Floats
 from workbench.batch import PREDICT, Batch
-from workbench.compiled import kernel
+from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.errors import WorkbenchError
 from workbench.events import Event
 from workbench.plugin import Kind, Plugin
@@ -58,7 +58,9 @@ class Model(Stateful, ABC):
             self.schema = batch.schema
         votes = np.zeros((len(batch), self.schema.outputs))
         self.process(batch, votes)
-        bad_row = _finish_votes(votes, batch.flags, self.schema.task == "classification")
+        bad_row = _finish_votes(
+            votes.reshape(-1), votes.shape[1], batch.flags, self.schema.task == "classification"
+        )
         if bad_row >= 0:
             raise WorkbenchError(
                 f"The model diverged: its prediction at instance {batch.now[bad_row] + 1:,} is not "
@@ -195,20 +197,26 @@ def dense_features(batch: Batch) -> Floats:
     return x
 
 
-@kernel
-def _finish_votes(votes: Floats, flags: Flags, are_classes: bool) -> int:
+@lean_kernel
+def _finish_votes(votes: Floats, width: int, flags: Flags, are_classes: bool) -> int:
     """Scale class votes to sum to 1. Returns the first row that holds no valid prediction, or -1."""
-    width = votes.shape[1]
-    for row in range(len(votes)):
-        if not flags[row] & PREDICT:
-            continue
+    # Given as a constant, the commonest width lets the loop over the rows use vector instructions.
+    if width == 2:
+        return _finish_rows(votes, 2, flags, True)
+    return _finish_rows(votes, width, flags, are_classes)
+
+
+@lean_inline_helper
+def _finish_rows(votes: Floats, width: int, flags: Flags, are_classes: bool) -> int:
+    first_bad = len(flags)
+    for row in range(len(flags)):
         total, least = 0.0, 0.0
         for output in range(width):
-            total += votes[row, output]
-            least = min(least, votes[row, output])
-        if not abs(total) < 1e150 or (are_classes and least < 0.0):
-            return row
-        if are_classes:
-            for output in range(width):
-                votes[row, output] = votes[row, output] / total if total > 0.0 else 1.0 / width
-    return -1
+            total += votes[np.uint64(row * width + output)]
+            least = min(least, votes[np.uint64(row * width + output)])
+        is_bad = (not abs(total) < 1e150) | (are_classes & (least < 0.0))
+        first_bad = min(first_bad, row if is_bad & (flags[row] & PREDICT != 0) else len(flags))
+        for output in range(width if are_classes else 0):
+            at = np.uint64(row * width + output)
+            votes[at] = votes[at] / total if total > 0.0 else 1.0 / width
+    return first_bad if first_bad < len(flags) else -1

@@ -212,14 +212,14 @@ class Result:
         return figure
 
     def write_curves(self, path: str | Path) -> None:
-        from workbench.exports import write_curves
+        from workbench.exports import write_frame
 
-        write_curves(self, path)
+        write_frame(self.curves, path)
 
     def write_events(self, path: str | Path) -> None:
-        from workbench.exports import write_events
+        from workbench.exports import write_frame
 
-        write_events(self, path)
+        write_frame(self.events, path)
 
     def save(self, path: str | Path, models: bool = True) -> dict[str, str]:
         """Write a .wbr file. Returns, by learner, why any model had to be left out."""

@@ -1,17 +1,30 @@
-import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from workbench.arrays import Bools, Floats, padded
 from workbench.batch import LEARN, PREDICT, Batch, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.lane_math import log
+from workbench.lanes import (
+    LANES,
+    keep_loops_rolled,
+    lane_numbers,
+    load,
+    load_where,
+    spread,
+    store,
+    where,
+    whole_lanes,
+)
 from workbench.learner import Learner, Model
+from workbench.plugins.learners.bayes.likelihoods import scores_to_votes
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Inputs, encode, room_for_inputs
 from workbench.plugins.learners.gradient.optimisers import check_size
-from workbench.plugins.learners.gradient.vectors import add_row, signed
+from workbench.plugins.learners.gradient.vectors import signed
 from workbench.schema import Schema
 from workbench.views import ModelView
 
@@ -50,6 +63,14 @@ class Words(NamedTuple):
     priors: Floats
 
 
+class Bag(NamedTuple):
+    """Room for the words of one row."""
+
+    words: NDArray[np.uint64]
+    counts: Floats
+    evidence: Floats
+
+
 class WordModel(EncodingModel):
     def __init__(self, schema: Schema, smoothing: float) -> None:
         super().__init__(schema, scales=False)
@@ -71,8 +92,13 @@ class WordModel(EncodingModel):
         )
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        inputs, scores = room_for_inputs(self.encoder, batch), np.zeros(votes.shape[1])
-        _step(self.words, self.encoder, batch.rows, batch.sparse or NO_SPARSE, inputs, scores, votes)
+        inputs = room_for_inputs(self.encoder, batch)
+        room = len(inputs.dense) + len(inputs.listed)
+        bag = Bag(np.zeros(room, np.uint64), np.zeros(room), np.zeros(room))
+        scores = np.zeros(whole_lanes(votes.shape[1]))
+        votes.fill(-np.inf)
+        _step(self.words, self.encoder, batch.rows, batch.sparse or NO_SPARSE, inputs, bag, scores, votes)
+        scores_to_votes(votes)
 
     def view(self, member: int = 0) -> ModelView:
         """Each word's log chance in a class, less its mean over the classes."""
@@ -92,56 +118,76 @@ class WordModel(EncodingModel):
 
 @lean_kernel
 def _step(
-    words: Words, encoder: Encoder, rows: Rows, sparse: Sparse, inputs: Inputs, scores: Floats, votes: Floats
+    words: Words,
+    encoder: Encoder,
+    rows: Rows,
+    sparse: Sparse,
+    inputs: Inputs,
+    bag: Bag,
+    scores: Floats,
+    votes: Floats,
 ) -> None:
+    keep_loops_rolled()
     for row in range(len(rows.y)):
         listed = encode(encoder, rows.x, sparse, row, inputs, False)
+        size = _fill_bag(inputs, len(encoder.numeric), listed, bag)
         if rows.flags[row] & PREDICT:
-            _vote(words, inputs, listed, scores, votes[row])
+            _vote(words, bag, size, scores, votes[row])
         if rows.flags[row] & LEARN:
-            _count(words, inputs, listed, int(rows.y[row]), rows.weight[row])
+            _count(words, bag, size, np.uint32(rows.y[row]), rows.weight[row])
             for entry in range(listed):
                 encoder.seen[inputs.listed[entry]] += rows.weight[row]
 
 
 @lean_inline_helper
-def _word_at(inputs: Inputs, entry: int) -> tuple[int, float]:
-    """The word and count of a row's entry, counting the dense ones first."""
-    dense = len(inputs.dense)
-    if entry < dense:
-        index, value = entry, inputs.dense[entry]
-    else:
-        index, value = dense + signed(inputs.listed[entry - dense]), inputs.values[entry - dense]
-    return 2 * index + (value < 0.0), abs(value)
+def _fill_bag(inputs: Inputs, numbers: int, listed: int, bag: Bag) -> int:
+    size = 0
+    for entry in range(1, numbers + 1):
+        size = _put(bag, size, entry, inputs.dense[entry])
+    for entry in range(listed):
+        size = _put(bag, size, len(inputs.dense) + signed(inputs.listed[entry]), inputs.values[entry])
+    return size
 
 
 @lean_inline_helper
-def _vote(words: Words, inputs: Inputs, listed: int, scores: Floats, votes: Floats) -> None:
-    scores.fill(0.0)
-    length, highest = 0.0, -math.inf
-    for entry in range(1, len(inputs.dense) + listed):
-        word, count = _word_at(inputs, entry)
-        if count > 0.0 and words.is_known[word]:
-            add_row(words.evidence, word, count, scores, len(scores))
-            length += count
-    for label in range(len(scores)):
-        if words.priors[label] > 0.0:
-            total = words.lengths[label] / words.smoothing + max(words.vocabulary[0], 1.0)
-            scores[label] -= length * math.log(total)
-            highest = max(highest, scores[label])
-    for label in range(len(scores)):
-        if words.priors[label] > 0.0:
-            votes[label] = words.priors[label] * math.exp(max(scores[label] - highest, -600.0))
+def _put(bag: Bag, size: int, index: int, value: float) -> int:
+    bag.words[np.uint64(size)], bag.counts[np.uint64(size)] = 2 * index + (value < 0.0), abs(value)
+    return size + (value != 0.0)
 
 
 @lean_inline_helper
-def _count(words: Words, inputs: Inputs, listed: int, label: int, weight: float) -> None:
+def _vote(words: Words, bag: Bag, size: int, scores: Floats, votes: Floats) -> None:
+    """The log odds of each class against the likeliest."""
+    for first in range(0, len(votes), LANES):
+        is_class, evidence, length = lane_numbers() < len(votes) - first, spread(0.0), 0.0
+        for entry in range(size):
+            word, count = bag.words[entry], bag.counts[entry]
+            evidence += count * load_where(is_class, words.evidence, (word, first))
+            length += count * words.is_known[word]
+        totals = load_where(is_class, words.lengths, (first,)) / words.smoothing + max(
+            words.vocabulary[0], 1.0
+        )
+        priors = load_where(is_class, words.priors, (first,))
+        store(scores, (first,), where(priors > 0.0, log(priors) + evidence - length * log(totals), -np.inf))
+    highest = -np.finfo(np.float64).max
+    for label in range(len(votes)):
+        highest = max(highest, scores[label])
+    for label in range(len(votes)):
+        votes[label] = scores[label] - highest
+
+
+@lean_inline_helper
+def _count(words: Words, bag: Bag, size: int, label: int, weight: float) -> None:
     words.priors[label] += weight
-    for entry in range(1, len(inputs.dense) + listed):
-        word, count = _word_at(inputs, entry)
-        if count > 0.0:
-            words.vocabulary[0] += not words.is_known[word]
-            words.is_known[word] = True
-            words.lengths[label] += weight * count
-            words.counts[word, label] += weight * count
-            words.evidence[word, label] = math.log(1.0 + words.counts[word, label] / words.smoothing)
+    length, news = 0.0, 0
+    for entry in range(size):
+        word, count = bag.words[entry], weight * bag.counts[entry]
+        length, news = length + count, news + (not words.is_known[word])
+        words.is_known[word] = True
+        bag.evidence[entry] = words.counts[word, label] = words.counts[word, label] + count
+    words.lengths[label] += length
+    words.vocabulary[0] += news
+    for first in range(0, size, LANES):
+        store(bag.evidence, (first,), log(1.0 + load(bag.evidence, (first,)) / words.smoothing))
+    for entry in range(size):
+        words.evidence[bag.words[entry], label] = bag.evidence[entry]

@@ -58,14 +58,16 @@ def time_moa(arff, *learners, seconds=2.0):
 
 
 def time_river(make_model, frame, seconds=2.0):
-    """River on a DataFrame whose last column is the target.
-
-    A pass that outlasts `seconds` is cut short, which flatters River: its models are still small.
-    """
+    """River on a DataFrame whose last column is the target."""
     features = frame.iloc[:, :-1].to_dict("records")
     if frame.isna().any(axis=None):
         features = [{name: value for name, value in row.items() if value == value} for row in features]
-    rows = list(zip(features, frame.iloc[:, -1].tolist(), strict=True))
+    return time_river_on(make_model, features, frame.iloc[:, -1].tolist(), seconds)
+
+
+def time_river_on(make_model, features, labels, seconds):
+    """A pass that outlasts `seconds` is cut short, which flatters River: its models are still small."""
+    rows = list(zip(features, labels, strict=True))
     best, deadline = Timing(0.0, 0.0), time.perf_counter() + seconds
     while time.perf_counter() < deadline:
         model, predictions, started = make_model(), [], time.perf_counter()
@@ -76,8 +78,8 @@ def time_river(make_model, frame, seconds=2.0):
             if time.perf_counter() - started > seconds:
                 break
         rate = len(predictions) / (time.perf_counter() - started)
-        pairs = list(zip(predictions, frame.iloc[:, -1], strict=False))
-        if frame.iloc[:, -1].dtype.kind == "f":
+        pairs = list(zip(predictions, labels, strict=False))
+        if isinstance(labels[0], float):
             score = sum(abs((predicted or 0) - y) for predicted, y in pairs)
         else:
             score = sum(predicted == y for predicted, y in pairs)

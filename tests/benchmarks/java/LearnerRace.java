@@ -1,4 +1,5 @@
 import com.yahoo.labs.samoa.instances.Instance;
+import com.yahoo.labs.samoa.instances.InstancesHeader;
 import java.util.ArrayList;
 import java.util.List;
 import moa.classifiers.Classifier;
@@ -12,7 +13,12 @@ public class LearnerRace {
         ArffFileStream stream = new ArffFileStream(arguments[0], -1);
         stream.prepareForUse();
         List<Instance> rows = new ArrayList<>();
-        while (stream.hasMoreInstances()) rows.add(stream.nextInstance().getData());
+        InstancesHeader header = stream.getHeader();
+        while (stream.hasMoreInstances()) {
+            Instance row = stream.nextInstance().getData();
+            row.setDataset(header); // The reader gives each row a copy, which would fill the cache.
+            rows.add(row);
+        }
         double budget = Double.parseDouble(arguments[1]);
         for (int index = 2; index < arguments.length; index++) race(stream, rows, arguments[index], budget);
     }
