@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.compiled import lean_inline, lean_kernel
+from workbench.compiled import lean_helper, lean_inline, lean_inline_helper
 
 _CLOCK = 32
 _PER_LEVEL = 5
@@ -91,7 +91,7 @@ def strongest_split(windows: Floats, index: int, delta: float, at_least: float) 
     return strongest
 
 
-@lean_inline
+@lean_inline_helper
 def _add(windows: Floats, index: int, value: float, delta: float) -> float:
     fresh = windows[index, _FRESH]
     cell = _BUCKETS + 2 * int(windows[index, _SETTLED] + fresh)
@@ -104,7 +104,7 @@ def _add(windows: Floats, index: int, value: float, delta: float) -> float:
     return _review(windows, index, delta) if fresh == _CLOCK - 1 else 0.0
 
 
-@lean_kernel
+@lean_helper
 def _review(windows: Floats, index: int, delta: float) -> float:
     """Merge the fresh values, and cut. Returns 0 for no cut, 1 if the mean is now higher, or else -1."""
     window = windows[index]
@@ -120,7 +120,7 @@ def _review(windows: Floats, index: int, delta: float) -> float:
     return 1.0 if window_mean(windows, index) > mean else -1.0
 
 
-@lean_inline
+@lean_inline_helper
 def _merge(window: Floats) -> None:
     """From the smallest buckets up, join the oldest pairs of each level that holds too many."""
     used = int(window[_SETTLED]) + _CLOCK
@@ -148,7 +148,7 @@ def _merge(window: Floats) -> None:
     window[_SETTLED], window[_FRESH] = used, 0.0
 
 
-@lean_kernel
+@lean_helper
 def _drop_oldest(window: Floats) -> None:
     level = _LEVELS - 1
     while window[_COUNTS + level] == 0.0:

@@ -1,6 +1,5 @@
 """Running means and variances (Welford, 1962; Chan, Golub and LeVeque, 1979)."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -53,11 +52,3 @@ def variance(moments: Moments, column: int) -> float:
     """Divided by n; 0 before any value."""
     weight = moments.weight[column]
     return moments.squares[column] / weight if weight > 0.0 else 0.0
-
-
-@inline
-def standardised(moments: Moments, column: int, value: float) -> float:
-    """Deviations from the mean. Missing stays missing, and a constant column gives 0."""
-    spread = variance(moments, column)
-    gap = value - moments.mean[column]
-    return gap / math.sqrt(spread) if spread > 0.0 else gap * 0.0

@@ -99,7 +99,8 @@ def ranks_figure(result: StudyResult, metric: str | None = None) -> Figure:
 
 def speed_figure(result: StudyResult, metric: str | None = None) -> Figure:
     """Each learner's mean score against its typical speed, over the runs that all have finished."""
-    measure, values = _score(result, metric), result.values(_score(result, metric).name)
+    measure = _score(result, metric)
+    values = result.values(measure.name)
     scores, places, _ = result.data_set_means(values)
     if not scores.size:
         return _notice("No stream has scores from every learner yet.")
@@ -109,9 +110,7 @@ def speed_figure(result: StudyResult, metric: str | None = None) -> Figure:
         figure = Figure((_WIDTH, 3.4), layout="constrained")
         axes = figure.add_subplot(xscale="log")
         handles = []
-        for place, speed, score in list(zip(places, typical, scores.mean(axis=0), strict=True))[
-            :MAX_LEARNERS
-        ]:
+        for place, speed, score in zip(places[:MAX_LEARNERS], typical, scores.mean(axis=0), strict=False):
             marker = _MARKERS[(place + place // 24) % len(_MARKERS)]
             handles += axes.plot(speed, score, marker, color=line_style(place)["color"], markersize=7)
         axes.set_xlim(

@@ -122,7 +122,8 @@ def _object_digest(value: Any) -> str:
         import pandas as pd
 
         # Equal frames need not have equal pickles.
-        rows = pd.util.hash_pandas_object(value, index=False).to_numpy()
+        may_be_clock = value.index.name is not None
+        rows = pd.util.hash_pandas_object(value, index=may_be_clock).to_numpy()
         types = [
             (str(name), str(kind), *map(str, getattr(kind, "categories", ())))
             for name, kind in value.dtypes.items()

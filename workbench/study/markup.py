@@ -60,13 +60,15 @@ def latex_table(sheet: Sheet) -> str:
         rows.insert(-sheet.footer_rows, r"\midrule")
     columns = "l" * sheet.text_columns + "r" * (len(sheet.header) - sheet.text_columns)
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_latex_text(sheet.caption)}}}",
+        r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -131,7 +131,8 @@ def tuning_results(tuning: Tuning, computer: Computer) -> Generator[TuningResult
             result = replace(result, trials=(*trials, *result.trials[len(alive) :]))
             alive = [trial.candidate for trial in trials]
         winner = alive[0].plugin
-        rest = _ScoredAfter(evaluator=tuning.evaluator, after=searched)
+        scoring = {name: getattr(tuning.evaluator, name) for name in Evaluator.model_fields}
+        rest = _ScoredAfter(evaluator=tuning.evaluator, after=searched, **scoring)
         outcomes = yield from scored([winner, tuning.learner], rest, instances)
     if not computer.stopped:
         if outcomes[0].error:

@@ -118,6 +118,7 @@ def _strptime(pattern: str) -> str:
     fields = re.findall("%(.)", format.replace("%%", ""))
     if len(set(fields)) < len(fields):
         raise WorkbenchError(
-            f"the date format {quoted(pattern)} has the same field twice. Write MM for the month, and mm for minutes."
+            f"the date format {quoted(pattern)} has the same field twice. "
+            "Write MM for the month, and mm for minutes."
         )
     return format

@@ -24,7 +24,7 @@ _FIRST_DAY, _LAST_DAY = 18_264, 73_051
 def allowing_for_artefacts(
     chunks: Sequence[Chunk], settings: ColumnSettings
 ) -> tuple[ColumnSettings, list[str]]:
-    """The settings with what the first chunks suggest for columns that they do not name, and notes on that."""
+    """The settings, completed for such columns as they do not name, and notes that say so."""
     names = list(chunks[0].columns)
     suspects = [name for name in names if _UNNAMED.fullmatch(name) or _DATE_NAME.search(name)]
     if not suspects:

@@ -13,9 +13,9 @@ from workbench.tabular.stream import FileSettings
 
 def with_labels(table: RawTable, path: Path, settings: FileSettings) -> RawTable:
     """The table, with its target from a second file."""
-    own = FileSettings(
-        encoding=settings.encoding, separator=settings.separator, header=settings.header and None
-    )
+    # A table with a header often has labels without one, but seldom the other way round.
+    header = False if settings.header is False else None
+    own = FileSettings(encoding=settings.encoding, separator=settings.separator, header=header)
     try:
         labels = read_parts(path, own)
     except BaseException:

@@ -92,7 +92,7 @@ def _code(
     count = start = 0
     for row in range(rows):
         for column in range(width):
-            end = stop = np.int64(ends[np.uint64(row * width + column)])
+            end = stop = int(np.int64(ends[np.uint64(row * width + column)]))
             if (letters[np.uint64(end)] == 10) != (column == width - 1):
                 return -1
             if column == width - 1 and stop > start and letters[stop - 1] == 13:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from workbench.arrays import Floats, Ints, padded
+from workbench.schema import ColumnType
 
 
 class Quantiles:
@@ -97,3 +98,9 @@ class TextSummary:
 
     def add(self, cells: np.ndarray) -> None:
         self.count += sum(cell is not None for cell in cells)
+
+
+def new_summary(type: ColumnType, capacity: int) -> NumberSummary | CategorySummary | TextSummary:
+    if type == "nominal":
+        return CategorySummary()
+    return TextSummary() if type == "text" else NumberSummary(Quantiles(capacity))

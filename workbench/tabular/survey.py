@@ -19,7 +19,7 @@ from workbench.stream import Source, Stream
 from workbench.tabular.notices import gives_target_away, is_identifier, near_duplicates
 from workbench.tabular.raw import TargetError, quoted
 from workbench.tabular.stream import NO_TARGET, TabularStream
-from workbench.tabular.summaries import CategorySummary, NumberSummary, Quantiles, TextSummary
+from workbench.tabular.summaries import CategorySummary, NumberSummary, new_summary
 from workbench.tabular.values import cell_texts, columns_of
 
 PREVIEW_ROWS = 100
@@ -123,14 +123,7 @@ class _Surveyor:
         self.judged_rows = min(max(_JUDGED_CELLS // width, 100), 20_000)
         self.preview_rows = min(max(_PREVIEW_CELLS // width, 5), PREVIEW_ROWS)
         capacity = min(max(_MEDIAN_CELLS // width, 256), 2**17)
-        self.summaries = [
-            CategorySummary()
-            if type == "nominal"
-            else TextSummary()
-            if type == "text"
-            else NumberSummary(Quantiles(capacity))
-            for type in (column.type for column, _ in self.columns)
-        ]
+        self.summaries = [new_summary(column.type, capacity) for column, _ in self.columns]
         self._judged: tuple[int, list[list[str]], list[list[str]]] = (-1, [], [])
 
     def run(

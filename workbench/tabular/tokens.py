@@ -15,7 +15,7 @@ from workbench.arrays import Floats, Ints
 from workbench.compiled import lean_inline, lean_kernel
 from workbench.errors import WorkbenchError
 from workbench.tabular.blocks import Block
-from workbench.tabular.cells import to_mask, to_numpy
+from workbench.tabular.cells import to_numpy
 from workbench.tabular.spans import Bytes, Indices
 
 WEIGHT = -1
@@ -31,24 +31,16 @@ _PROBLEMS = (
 _UNCLOSED, _BRACE, _INDEX, _EMPTY = range(1, 5)
 
 
-def _kinds(**members: bytes) -> Bytes:
+def _kinds(members: dict[int, bytes]) -> Bytes:
+    """The kind of each byte."""
     kinds = np.full(256, _LETTER, np.uint8)
-    codes = {
-        "gap": _GAP,
-        "comma": _COMMA,
-        "comment": _COMMENT,
-        "quote": _QUOTE,
-        "open": _OPEN,
-        "close": _CLOSE,
-    }
-    kinds[[10, 13]] = _LINE_END
-    for name, letters in members.items():
-        kinds[list(letters)] = codes[name]
+    for kind, letters in (members | {_GAP: b" \t", _LINE_END: b"\r\n"}).items():
+        kinds[list(letters)] = kind
     return kinds
 
 
-ARFF = _kinds(gap=b" \t", comma=b",", comment=b"%", quote=b"'\"", open=b"{", close=b"}")
-LIBSVM = _kinds(gap=b" \t", comment=b"#")
+ARFF = _kinds({_COMMA: b",", _COMMENT: b"%", _QUOTE: b"'\"", _OPEN: b"{", _CLOSE: b"}"})
+LIBSVM = _kinds({_COMMENT: b"#"})
 
 
 class Tokens(NamedTuple):
@@ -68,7 +60,7 @@ class Tokens(NamedTuple):
 
     def numbers(self, wanted: NDArray[np.bool_]) -> Floats | None:
         """A number for each wanted value and NaN for the others, or None if one is no plain number."""
-        wanted = wanted & to_mask(self.values.is_valid()) if self.values.null_count else wanted
+        wanted = wanted & self.present
         # Hiding the others as nulls spares copying the text.
         shown = pa.py_buffer(np.packbits(wanted, bitorder="little"))
         texts = pa.Array.from_buffers(pa.string(), len(wanted), [shown, *self.values.buffers()[1:]])

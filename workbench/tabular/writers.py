@@ -57,9 +57,7 @@ def write_stream(stream: Stream, path: str | Path, *, instances: int | None = No
         raise WorkbenchError("The number of instances must be at least 1.")
     if instances is None and not stream.is_repeatable():
         raise WorkbenchError("A live stream may never end. Say how many instances to write.")
-    check_outputs(
-        [path], [value for part in (stream, *stream.parts()) for _, value in part if isinstance(value, Path)]
-    )
+    check_outputs([path], stream.paths())
     # A header lists every category, so the rows wait until the last has come.
     with stream.start(seed) as source, Spool() as spool:
         if write is not _write_arff and source.schema.sparse_width > MAX_COLUMNS:
@@ -80,9 +78,8 @@ def write_stream(stream: Stream, path: str | Path, *, instances: int | None = No
 
 def _columns(schema: Schema, weighted: bool = False) -> list[Column]:
     """Extras, features, sparse features, any weight and the target. The target keeps its name."""
-    added = [Column(f"feature{index}") for index in range(schema.sparse_width)] + [
-        Column("weight")
-    ] * weighted
+    added = [Column(f"feature{index}") for index in range(schema.sparse_width)]
+    added += [Column("weight")] * weighted
     columns = [*schema.extras, *schema.features, *added]
     names = distinct_names([schema.target.name, *(column.name for column in columns)])[1:]
     return [

@@ -66,5 +66,5 @@ class Drifting(Stream):
 def _same(stream: Stream, other: Stream) -> bool:
     try:
         return stream == other
-    except ValueError:  # Two different DataFrames refuse to be compared.
+    except ValueError:  # An outside stream may hold arrays, which refuse to be compared.
         return False

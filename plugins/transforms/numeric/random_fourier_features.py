@@ -75,7 +75,7 @@ class Waves(Transformer):
 
     def transform(self, batch: Batch) -> Features:
         points = self.points.of(batch) if self.points else np.nan_to_num(batch.x.take(self.places, axis=1))
-        sparse = self.sparse_scale and self.sparse_scale.apply(batch)
+        sparse = self.sparse_scale.apply(batch) if self.sparse_scale else None
         x = np.empty((len(batch), len(self.kept) + len(self.phases)))
         x[:, : len(self.kept)] = batch.x.take(self.kept, axis=1)
         _waves(self.frequencies, self.phases, points, sparse or Sparse.of(np.zeros(len(x) + 1), [], []), x)

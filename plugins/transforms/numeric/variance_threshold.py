@@ -49,7 +49,7 @@ class VarianceFilter(Transformer):
     def transform(self, batch: Batch) -> Features:
         x = batch.x.copy()
         _hide_steady(self.moments, self.places, self.threshold, batch.flags, x)
-        return x, self.sparse_filter and self.sparse_filter.apply(batch, self.threshold)
+        return x, self.sparse_filter.apply(batch, self.threshold) if self.sparse_filter else None
 
 
 class SparseFilter(Stateful):

@@ -6,8 +6,9 @@ import pytest
 
 from workbench import Experiment, Learner, Model, WorkbenchError
 from workbench.cli import main
+from workbench.plugins.evaluators import Prequential
 from workbench.plugins.learners import HoeffdingTree, Majority, OnDrift
-from workbench.plugins.streams import SEA, Table
+from workbench.plugins.streams import LED, SEA, Table
 from workbench.study import Range, Tuning, tune
 from workbench.study.search import halving_rounds
 
@@ -46,6 +47,12 @@ def test_candidates_that_tie_all_go_on():
     assert [trial.instances for trial in result.trials] == [3000] * 4
     assert result.done == result.total
     assert result.verdict().endswith("did not help here.")
+
+
+def test_the_winner_is_scored_with_the_settings_of_the_evaluator():
+    settings = {"evaluator": Prequential(auc_classes=10), "metric": "roc_auc", "instances": 4_000}
+    tuning = Tuning(stream=LED(), learner=HoeffdingTree(), space={"grace_period": [100]}, **settings)
+    assert tune(tuning, workers=1).score > 0.9
 
 
 def test_rounds_grow_as_the_field_shrinks_but_are_never_tiny():
