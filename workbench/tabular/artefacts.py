@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.stream import Stream
 from workbench.tabular.cells import holds
 from workbench.tabular.raw import Chunk, quoted
 from workbench.tabular.stream import ColumnSettings
@@ -26,7 +27,7 @@ def allowing_for_artefacts(
 ) -> tuple[ColumnSettings, list[str]]:
     """The settings, completed for such columns as they do not name, and notes that say so."""
     names = list(chunks[0].columns)
-    suspects = [name for name in names if _UNNAMED.fullmatch(name) or _DATE_NAME.search(name)]
+    suspects = [name for name in names if _is_suspect(name)]
     if not suspects:
         return settings, []
     named = (settings.target or names[-1], settings.time, settings.weight, *settings.ignore, *settings.types)
@@ -49,6 +50,23 @@ def allowing_for_artefacts(
         "types": settings.types | dict.fromkeys(days, "date"),
     }
     return settings.model_copy(update=changes), notes
+
+
+def keeping(stream: Stream, names: Sequence[str]) -> Stream:
+    """The stream, with any such columns among those named left as numbers in each of its tables."""
+    if isinstance(stream, ColumnSettings):
+        return stream.but(types=dict.fromkeys(filter(_is_suspect, names), "numeric") | stream.types)
+    changes: dict[str, object] = {}
+    for field, value in stream:
+        if isinstance(value, Stream):
+            changes[field] = keeping(value, names)
+        elif isinstance(value, tuple) and all(isinstance(each, Stream) for each in value):
+            changes[field] = [keeping(each, names) for each in value]
+    return stream.but(**changes)
+
+
+def _is_suspect(name: str) -> bool:
+    return bool(_UNNAMED.fullmatch(name) or _DATE_NAME.search(name))
 
 
 def _numbers(chunks: Sequence[Chunk], name: str) -> Floats:
