@@ -18,7 +18,7 @@ from unittest import mock
 
 from tests.benchmarks.peers import print_table
 from tests.benchmarks.registry_cases import HARD_SHAPES, PLAIN, Case, cases
-from workbench import WorkbenchError, cli, run
+from workbench import Experiment, WorkbenchError, cli, run
 from workbench.preparation import Preparation
 from workbench.registry import KINDS
 
@@ -181,6 +181,8 @@ def read_options():
 def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     options, found = read_options(), []
+    for name in options.interface:  # The first use of each imports it.
+        INTERFACES[name](Experiment(stream="SEA", learners=["NoChange"], instances=SMALL))
     print(f"Times are in ms, through {' / '.join(INTERFACES)}.\n")
     with tempfile.TemporaryDirectory() as folder:
         header = ["Part", "Shape", f"{SMALL:,} rows", "Rows", "Those rows", "ns a row", "Growth"]

@@ -89,6 +89,7 @@ def races(shape, wanted, best_seconds):
     for step, make, type in _pairs(schema):
         if wanted(step.label()) and any(rows := dicts[type]):
             try:
+                ours(step)  # It may have to be compiled.
                 own = best_seconds(partial(ours, step)) / sum(map(len, batches))
             except WorkbenchError:
                 continue  # It would make too many features.
