@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from workbench.cli.plugin_arguments import read_stream
+from workbench.cli.terminal import interruption, print_table
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -30,15 +31,17 @@ def main(options: argparse.Namespace) -> int:
     if options.instances is not None and options.instances < 1:
         raise WorkbenchError("The number of instances must be at least 1.")
     stream, watched = read_stream(options.stream, options.target), sys.stderr.isatty()
+    show = _show_progress if watched else None
     try:
-        found = survey(stream, limit=options.instances, progress=_show_progress if watched else None)
+        with interruption() as interrupted:
+            found = survey(stream, limit=options.instances, progress=show, cancelled=interrupted.is_set)
     finally:
         print("\r\033[K" * watched, end="", file=sys.stderr)
     if options.json:
         print(json.dumps(found.to_data(), indent=2))
     else:
         _print_survey(stream.label(), found)
-    return 0
+    return 130 if interrupted.is_set() else 0
 
 
 def _show_progress(so_far: Survey) -> None:
@@ -47,7 +50,6 @@ def _show_progress(so_far: Survey) -> None:
 
 
 def _print_survey(name: str, found: Survey) -> None:
-    from workbench.cli.terminal import print_table
     from workbench.tabular.raw import quoted
 
     print(

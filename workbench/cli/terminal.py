@@ -15,10 +15,13 @@ from workbench.report import USUAL_METRICS
 from workbench.result import LearnerResult, Result
 from workbench.units import NOTHING, count_text, size_text
 
+_ECHO_SECONDS = 0.2
+"""`timeout` and some launchers pass one signal on twice."""
+
 
 def drive(run: Run) -> None:
     """Run to the end. Ctrl+C stops between batches and keeps the result; a second one aborts."""
-    with _interruption() as interrupted, _progress_bar(run) as show:
+    with interruption() as interrupted, _progress_bar(run) as show:
         while run.advance():
             show()
             if interrupted.is_set():
@@ -98,14 +101,17 @@ def _printable(text: str) -> str:
 
 
 @contextmanager
-def _interruption() -> Iterator[threading.Event]:
-    interrupted = threading.Event()
+def interruption() -> Iterator[threading.Event]:
+    """Set by Ctrl+C or SIGTERM. A second one aborts."""
+    interrupted, first_at = threading.Event(), math.inf
     if threading.current_thread() is not threading.main_thread():
         yield interrupted
         return
 
     def note(number: int, frame: object) -> None:
-        if interrupted.is_set():
+        nonlocal first_at
+        first_at = min(first_at, time.monotonic())
+        if time.monotonic() - first_at > _ECHO_SECONDS:
             raise KeyboardInterrupt
         interrupted.set()
 

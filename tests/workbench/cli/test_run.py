@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from workbench import Experiment, Result, run
+from workbench import Experiment, Result, Source, run
 from workbench.cli import main
 from workbench.plugins.learners import NaiveBayes, OnDrift
 from workbench.plugins.streams import Drifting
@@ -182,3 +183,16 @@ def test_a_full_standard_output_costs_no_file(tmp_path):
 def test_a_mistyped_command_is_not_taken_for_a_file(workbench):
     code, _, said = workbench("descirbe", "data.csv")
     assert code == 1 and 'Did you mean "describe"' in said
+
+
+@pytest.mark.parametrize("command", [["run", "--learner=Majority", "--stream"], ["describe"]])
+def test_a_signal_that_comes_twice_at_once_still_keeps_the_result(workbench, monkeypatch, command):
+    def read(source, count, read=Source.read):
+        if not source.position:
+            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(signal.SIGTERM)
+        return read(source, count)
+
+    monkeypatch.setattr(Source, "read", read)
+    code, out, _ = workbench(*command, "SEA", "--instances=1000000000")
+    assert code == 130 and out.startswith("SEA: ")
