@@ -126,7 +126,8 @@ class MainWindow(QMainWindow):
         if self.study:
             self.study.shutdown()
         self.view.data.cancel()
-        self.view.runner.close(deadline)
+        result = self.view.runner.result
+        self.view.runner.close(deadline + _SAVING_SECONDS * bool(result and result.experiment.checkpoint))
         self.output.close(deadline)
         self.files.background.finish(deadline)
         for saving in (self.view.history.background, self.output.background):

@@ -1,4 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
+import os
+import subprocess
+import sys
 
 import pytest
 from PySide6.QtCore import Qt
@@ -59,13 +61,32 @@ def test_the_history_is_bounded_but_keeps_named_runs(tmp_path, monkeypatch, resu
     assert len(list(tmp_path.iterdir())) == 4
 
 
-def test_two_windows_share_a_history_and_a_damaged_entry_hides_no_other(tmp_path, result):
+ADDING = """
+import sys, pathlib
+from workbench.widgets import history
+history.MOST_RUNS = 10
+runs = history.History(pathlib.Path(sys.argv[1]))
+result = runs.load(runs.entries()[-1])
+print(flush=True), input()
+for _ in range(20):
+    runs.add(result)
+"""
+
+
+def test_two_processes_share_a_history_and_a_damaged_entry_hides_no_other(tmp_path, result):
     for name, text in (("cut", '{"number": '), ("other", "[1]")):
         (tmp_path / f"{name}.json").write_text(text)
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda _: History(tmp_path).add(result), range(10)))
     runs = History(tmp_path)
-    assert [runs.load(entry).instances for entry in runs.entries()] == [50] * 10
+    runs.rename(runs.add(result), "precious")
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    windows = [subprocess.Popen([sys.executable, "-c", ADDING, tmp_path], **options) for _ in range(2)]
+    for window in windows:
+        window.stdout.readline()
+    for window in windows:
+        os.write(window.stdin.fileno(), b"\n")
+    assert [(window.communicate(), window.returncode)[1] for window in windows] == [0, 0]
+    assert [runs.load(entry).instances for entry in runs.entries()] == [50] * 11
+    assert runs.entries()[-1].name == "precious" and len(list(tmp_path.iterdir())) == 2 * 11 + 2
 
 
 def test_each_window_gets_its_own_draft_back(qtbot, home):

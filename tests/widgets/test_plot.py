@@ -10,6 +10,7 @@ from workbench.events import Event
 from workbench.figures.palette import nth_colour
 from workbench.figures.series import EventSorter, PlotData, Series
 from workbench.widgets.plot.curves import thinned
+from workbench.widgets.plot.legend import Key
 from workbench.widgets.theme import DARK, LIGHT
 
 FLIP = {"use": "InjectedDrift", "stream": "SEA", "at": [3000]}
@@ -190,3 +191,7 @@ def test_among_many_curves_no_colour_repeats_and_the_selected_one_is_boldest(app
     pens = [line.opts["pen"] for line in app.chart.curves.lines]
     assert len({pen.color().name() for pen in pens}) == 21
     assert pens[2].widthF() > 1 + max(pen.widthF() for pen in pens[3:])
+    legend = app.view.plot.legend
+    legend.set_keys([Key("A long name " * 5, "curve", index) for index in range(60)] + legend.keys[20:])
+    assert all(legend.rect().contains(box) for box in legend.boxes)
+    assert [key.text for key in legend.shown[-2:]] == [f"+{62 - len(legend.shown)} more", "No change"]

@@ -68,7 +68,7 @@ class PickerButton(QPushButton):
         super().paintEvent(event)
         room = self.rect().adjusted(8, 0, -20, 0)
         with QPainter(self) as painter:
-            text = self.fontMetrics().elidedText(self.shown, Qt.TextElideMode.ElideRight, room.width())
+            text = self.fontMetrics().elidedText(self.shown, Qt.TextElideMode.ElideMiddle, room.width())
             painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, text)
             icon("down").paint(painter, QRect(self.width() - 19, self.height() // 2 - 8, 16, 16))
 

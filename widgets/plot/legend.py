@@ -1,5 +1,6 @@
 """The key to the plot's colours and marks. Clicking a learner hides or shows its curve."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from workbench.widgets.plot.curves import series_colour
 from workbench.widgets.plot.layers import draw_marks, drift_pen, drift_shade
 from workbench.widgets.theme import theme
 
-_SAMPLE, _GAP, _WIDEST, _MOST_ROWS = 20, 14, 330, 4
+_SAMPLE, _GAP, _MOST_ROWS = 20, 14, 4
+_TEXT_WIDTHS = (330, 240, 170, 120)
 
 
 class Key(NamedTuple):
     text: str
     mark: str
-    """A kind of event, or "curve", "abrupt" or "gradual"."""
+    """A kind of event, or "curve", "abrupt" or "gradual"; empty for none."""
     learner: int | None = None
     hidden: bool = False
 
@@ -30,6 +32,7 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.keys: list[Key] = []
+        self.shown: list[Key] = []
         self.boxes: list[QRect] = []
         self.setAccessibleName("Legend")
         self.setToolTip(tip("Click a learner to hide or show its curve."))
@@ -45,7 +48,7 @@ class Legend(QWidget):
         self._arrange()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        for key, box in zip(self.keys, self.boxes, strict=True):
+        for key, box in zip(self.shown, self.boxes, strict=True):
             if key.learner is not None and box.contains(event.position().toPoint()):
                 return self.toggled.emit(key.learner)
         return None
@@ -53,24 +56,38 @@ class Legend(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme()
         with QPainter(self) as painter:
-            for key, box in zip(self.keys, self.boxes, strict=True):
+            for key, box in zip(self.shown, self.boxes, strict=True):
                 painter.setOpacity(0.35 if key.hidden else 1)
                 _paint_sample(painter, key, QPointF(box.left() + 7, box.center().y() + 1))
                 painter.setPen(QColor(colours.muted if key.learner is None else colours.text))
-                text = self.fontMetrics().elidedText(key.text, Qt.TextElideMode.ElideMiddle, _WIDEST)
+                text = self.fontMetrics().elidedText(
+                    key.text, Qt.TextElideMode.ElideMiddle, box.width() - _SAMPLE
+                )
                 painter.drawText(box.translated(_SAMPLE, 0), Qt.AlignmentFlag.AlignVCenter, text)
 
     def _arrange(self) -> None:
-        pitch, left, top = self.fontMetrics().height() + 4, 0, 0
-        self.boxes = []
-        for key in self.keys:
-            width = _SAMPLE + min(_WIDEST, self.fontMetrics().horizontalAdvance(key.text))
-            if left and left + width > self.width():
-                left, top = 0, top + pitch
-            self.boxes.append(QRect(left, top, width, pitch))
-            left += width + _GAP
+        pitch = self.fontMetrics().height() + 4
+        for shown, widest in _ever_shorter(self.keys):
+            self.shown, self.boxes, left, top = shown, [], 0, 0
+            for key in shown:
+                width = _SAMPLE + min(widest, self.fontMetrics().horizontalAdvance(key.text) + 1)
+                if left and left + width > self.width():
+                    left, top = 0, top + pitch
+                self.boxes.append(QRect(left, top, width, pitch))
+                left += width + _GAP
+            if top < _MOST_ROWS * pitch:
+                break
         self.setFixedHeight(min(top + pitch, _MOST_ROWS * pitch))
         self.update()
+
+
+def _ever_shorter(keys: list[Key]) -> Iterator[tuple[list[Key], int]]:
+    """Keys with the room for each one's text. First names are cut short, and then learners are left out."""
+    for widest in _TEXT_WIDTHS:
+        yield keys, widest
+    learners = sum(key.learner is not None for key in keys)
+    for kept in reversed(range(learners)):
+        yield [*keys[:kept], Key(f"+{learners - kept} more", ""), *keys[learners:]], _TEXT_WIDTHS[-1]
 
 
 def _paint_sample(painter: QPainter, key: Key, centre: QPointF) -> None:
@@ -84,5 +101,5 @@ def _paint_sample(painter: QPainter, key: Key, centre: QPointF) -> None:
     elif key.mark == "abrupt":
         painter.setPen(drift_pen())
         painter.drawLine(centre + QPointF(4, -6), centre + QPointF(4, 6))
-    else:
+    elif key.mark == "gradual":
         painter.fillRect(QRectF(centre.x() - 4, centre.y() - 6, 12, 12), drift_shade())

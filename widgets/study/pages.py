@@ -126,7 +126,9 @@ class ScoresPage(Page):
         self.caption.setText(f"{sheet.caption} Double-click a score to open its first seed as a run.")
         self.table.show_sheet(sheet)
         unfinished = "So far: " * (result.done < result.total)
-        self.verdict.setText(f"{unfinished}{comparison.verdict()}\n{comparison.test_text()}".strip())
+        verdict = f"{unfinished}{comparison.verdict()}\n{comparison.test_text()}".strip()
+        is_early = unfinished and len(comparison.ranks) < 2
+        self.verdict.setText("Ranks come once two learners have scores." if is_early else verdict)
         self.picture.show_image(image)
         self.pairs.show_sheet(pair_sheet(comparison))
         self.pair_caption.setText(self.pairs.sheet.caption)

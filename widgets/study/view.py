@@ -89,11 +89,15 @@ class StudyView(QWidget):
     def save(self) -> None:
         name = str(self._path or "study.toml")
         if (study := self._valid_study()) and (path := ask_to_save(self, "Save", name, {".toml": "Study"})):
-            self._attempt(partial(study.save, path))
+            self._attempt(partial(self._save_as, study, path))
 
     def run(self) -> None:
         """Start the search if its page is in view, and otherwise the study."""
         (self.tuning.run if self.tabs.currentWidget() is self.tuning else self._run_study)()
+
+    def _save_as(self, study: Study, path: Path) -> None:
+        study.save(path)
+        self.notice.say(f"Saved {path}")
 
     def _run_study(self) -> None:
         if not self.bar.running and (study := self._valid_study()):
