@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workbench.study.worker_setup import head_start
+
 if TYPE_CHECKING:
     from workbench.study.tables import Sheet
 
@@ -37,6 +39,11 @@ def add_computing_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    with head_start(0 if arguments.scheduler else arguments.workers):
+        return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
     from workbench.study import Study, run_study
     from workbench.study.measures import find_measure
     from workbench.study.tables import pair_sheet, score_sheet

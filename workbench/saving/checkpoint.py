@@ -46,6 +46,7 @@ class Checkpoints:
             run.seconds = manifest["seconds"]
         if run.limit is not None and run.limit < progress.instances:
             raise WorkbenchError(f"{self.path} is already at instance {progress.instances:,}.")
+        _restore_features(run, [column.name for column in progress.schema.features])
         self._find_place(run, position, bookmark, checksums)
         run.replace_progress(progress)
         return None
@@ -86,6 +87,17 @@ class Checkpoints:
                 "Restore the data, or delete the checkpoint to start again."
             )
         return None
+
+
+def _restore_features(run: "Run", saved: list[str]) -> None:
+    """Version 0.1 learned from row numbers and a spreadsheet's dates, and its runs go on as they began."""
+    stream, present = run.experiment.stream, {column.name for column in run.source.schema.features}
+    if (lost := [name for name in saved if name not in present]) and stream.is_repeatable():
+        from workbench.tabular.artefacts import keeping
+
+        run.source.close()
+        run.source = keeping(stream, lost).start(run.experiment.seed)
+        run.source.attach(run)
 
 
 def _contents(batch: Batch) -> dict[str, NDArray[Any]]:

@@ -16,6 +16,7 @@ from workbench.errors import WorkbenchError
 from workbench.parallel import Sideline
 from workbench.plugin import suggestion
 from workbench.schema import Schema
+from workbench.tabular.artefacts import allowing_for_artefacts
 from workbench.tabular.columns import CategoryReader, ColumnReader
 from workbench.tabular.gathering import Coded, Gatherer
 from workbench.tabular.inference import Head, LaterCells
@@ -98,6 +99,9 @@ class Encoder:
         wanted = [*schema.features, *schema.extras]
         found = [names.find(column.name, "read, though the model learned from one") for column in wanted]
         target = names.find(settings.target, "predict") if settings.target else names.get(schema.target.name)
+        if schema.extras:
+            labelled = settings.model_copy(update={"target": target or schema.target.name})
+            settings, _ = allowing_for_artefacts(chunks, labelled)
         head = Head(chunks, settings, found)
         readers = [head.reader_like(name, column, False) for name, column in zip(found, wanted, strict=True)]
         return Encoder(

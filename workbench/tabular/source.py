@@ -12,6 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.live.opening import Wait
 from workbench.schema import Schema
 from workbench.stream import Source
+from workbench.tabular.artefacts import allowing_for_artefacts
 from workbench.tabular.cells import Cells, Words, as_words
 from workbench.tabular.encoder import Encoder
 from workbench.tabular.limits import head_rows
@@ -109,6 +110,9 @@ class TableSource(Source):
                     head = [chunk.with_columns([*late, *chunk.columns]) for chunk in head]
                 if table.target and not settings.target:
                     settings = settings.model_copy(update={"target": table.target})
+                if not table.declares_classes:
+                    settings, notes = allowing_for_artefacts(head, settings)
+                    table.notes += notes
                 later = None if table.declares_classes else self._later
                 return Encoder.infer(
                     head, settings, sparse_width=table.sparse_width, labelled=labelled, later=later
