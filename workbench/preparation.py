@@ -1,7 +1,8 @@
 """Filling the cache of compiled code from helper processes, since compiling holds the GIL for seconds."""
 
 from contextlib import suppress
-from typing import Any
+from functools import cached_property
+from typing import Any, get_args
 
 from workbench.engine import run
 from workbench.errors import WorkbenchError
@@ -9,10 +10,11 @@ from workbench.experiment import Experiment
 from workbench.helper_process import HelperProcess
 from workbench.learner import Learner
 from workbench.parallel import in_parallel, thread_count
-from workbench.stream import Stream
-from workbench.trials import marker
+from workbench.plugin import Plugin
+from workbench.schema import Task
+from workbench.trials import TRIAL_ROWS, marker, sample_stream
 
-TRIAL_ROWS = 1_200
+TASKS: tuple[Task, ...] = get_args(Task)
 
 
 class Preparation:
@@ -20,20 +22,20 @@ class Preparation:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self._markers = [marker(type(plugin)) for plugin in experiment.parts()]
         self._processes: list[HelperProcess] = []
         self._cancelled = False
 
     @property
     def needed(self) -> bool:
-        return not all(tried.exists() for tried in self._markers)
+        return not all(self._is_tried(plugin) for plugin in self.experiment.parts())
 
     def run(self) -> None:
         """Blocks until done or cancelled. Errors are left for the real run to report."""
         if not self.needed or self._cancelled:
             return
         with suppress(WorkbenchError, OSError):
-            self._markers[0].parent.mkdir(parents=True, exist_ok=True)
+            markers = [marker(type(plugin), self._task) for plugin in self.experiment.parts()]
+            markers[0].parent.mkdir(parents=True, exist_ok=True)
             recipe = self._trial().to_data()
             # One helper starts with the scoring and the other with the learners; they share a cache.
             jobs = [_try_learners, _try_run][-thread_count() :]
@@ -47,7 +49,7 @@ class Preparation:
             finally:
                 for process in self._processes:
                     process.close()
-            for tried in self._markers:
+            for tried in markers:
                 tried.touch()
 
     def cancel(self) -> None:
@@ -56,10 +58,25 @@ class Preparation:
         for process in self._processes:
             process.kill()
 
+    def _is_tried(self, plugin: Plugin) -> bool:
+        tried = [task for task in TASKS if marker(type(plugin), task).exists()]
+        # A forest, for one, has other kernels for each task. Only then is the stream opened to find it.
+        if len(tried) == 1 and isinstance(plugin, Learner) and len(plugin.tasks) > 1:
+            return tried == [self._task]
+        return bool(tried)
+
+    @cached_property
+    def _task(self) -> Task:
+        if self.experiment.stream.is_repeatable():
+            with suppress(WorkbenchError, OSError), self.experiment.stream.start() as source:
+                return source.schema.task
+        classifies = all("classification" in learner.tasks for learner in self.experiment.learners)
+        return "classification" if classifies else "regression"
+
     def _trial(self) -> Experiment:
-        stream = self.experiment.stream
-        if not stream.is_repeatable():
-            stream = Stream.model_validate("SEA")
+        stream = (
+            self.experiment.stream if self.experiment.stream.is_repeatable() else sample_stream(self._task)
+        )
         learners = [learner for learner in self.experiment.learners if learner.compiled]
         return self.experiment.but(
             stream=stream, learners=learners or ["NoChange"], instances=TRIAL_ROWS, checkpoint=None

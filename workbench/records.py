@@ -40,10 +40,10 @@ class _Cell:
         if self.categories is not None:
             return self._code(self.categories, value)
         if self.column.type == "text":
-            return value if isinstance(value, str) else self._read_as_table(value)
+            return value if value is None or isinstance(value, str) else self._read_as_table(value)
         if value is None:
             return math.nan
-        if isinstance(value, datetime) and value == value:
+        if isinstance(value, datetime) and value == value and not self.is_number:
             return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
         try:
             number = float(value) if self.is_number else self._read_as_table(value)

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,16 @@ from workbench.batch import Batch
 from workbench.errors import WorkbenchError
 from workbench.folders import cache_folder
 from workbench.helper_process import HelperProcess
-from workbench.learner import Model
+from workbench.learner import Learner, Model
 from workbench.parallel import thread_count
 from workbench.plugin import Plugin
 from workbench.schema import Column, Schema, Task
+from workbench.stream import Stream
 
 Family = Sequence[Callable[[Schema], Model]]
 """Ways to start models that share much of their code, and so are best compiled by one process."""
 
+TRIAL_ROWS = 1_200
 _MOST_HELPERS = 3
 
 
@@ -32,18 +34,19 @@ def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Fa
 
     A process compiles on one core only. Whatever fails here is compiled, or reported, when it is needed.
     """
-    done, queue = marker(plugin, task), deque(families)
+    done = marker(plugin, task)
     if thread_count() == 1 or done.exists():
         return
+    jobs = deque([*(partial(_try_family, family, task) for family in families), partial(_try_scoring, task)])
     processes: list[HelperProcess] = []
 
     def take_turns(process: HelperProcess | None) -> None:
         with suppress(IndexError, WorkbenchError):
-            while family := queue.popleft():
+            while job := jobs.popleft():
                 if process:
-                    process.call(_try, family, task)
+                    process.call(job)
                 else:
-                    _try({}, family, task)
+                    job({})
 
     try:
         with suppress(OSError):
@@ -61,7 +64,7 @@ def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Fa
             process.close()
 
 
-def _try(memory: dict[str, Any], family: Family, task: Task) -> None:
+def _try_family(family: Family, task: Task, memory: dict[str, Any]) -> None:
     """A kernel has one signature whatever the data, so any rows will do."""
     target = Column.nominal("y", "no", "yes") if task == "classification" else Column("y")
     rows = Batch.of(Schema((Column("x"),), target), [0.0, 1.0], [0.0, 1.0])
@@ -69,12 +72,21 @@ def _try(memory: dict[str, Any], family: Family, task: Task) -> None:
         start(rows.schema).step(rows)
 
 
-@cache
-def marker(plugin: type[Plugin], case: str = "") -> Path:
-    """A file that exists once this plugin has been tried with the code as it now is."""
+def _try_scoring(task: Task, memory: dict[str, Any]) -> None:
+    from workbench.engine import run
+
+    run(sample_stream(task), Learner.model_validate("NoChange"), instances=TRIAL_ROWS)
+
+
+def sample_stream(task: Task) -> Stream:
+    return Stream.model_validate("SEA" if task == "classification" else "Friedman")
+
+
+def marker(plugin: type[Plugin], task: Task) -> Path:
+    """A file that exists once this plugin has been tried on this task, with the code as it now is."""
     source = Path(inspect.getfile(plugin))
     changed = source.stat().st_mtime_ns if source.exists() else 0
-    key = hashlib.sha256(f"{_installation()} {source} {changed} {case}".encode()).hexdigest()[:16]
+    key = hashlib.sha256(f"{_installation()} {source} {changed} {task}".encode()).hexdigest()[:16]
     return cache_folder() / "kernels" / "tried" / f"{plugin.__name__}-{key}"
 
 

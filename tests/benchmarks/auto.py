@@ -29,7 +29,6 @@ from workbench.plugins.streams import (
     File,
     Hyperplane,
     RandomRBF,
-    RandomTree,
     Shuffle,
     Table,
 )
@@ -51,7 +50,7 @@ RIVALS = (
     "bayes.NaiveBayes",
     "functions.NoChange",
 )
-TIMED = ("Bananas", "Agrawal 1 to 3, gradual", "Nominal trees, abrupt")
+TIMED = ("Bananas", "Agrawal 1 to 3, gradual", "RBF, moving")
 
 
 def bundled(dataset):
@@ -70,7 +69,6 @@ def streams():
         target="survived",
         ignore=("name", "ticket", "cabin", "boat", "body", "home.dest"),
     )
-    nominal_trees = [RandomTree(concept=concept, numeric_features=0, categories=4) for concept in (12, 13)]
     leds = [LED(noise=0.15, irrelevant_features=3, swapped=swapped) for swapped in (0, 2)]
     return {
         "Bananas": bundled(datasets.Bananas()),
@@ -85,8 +83,6 @@ def streams():
         "Hyperplane, turning": Hyperplane(concept=11, features=6, speed=0.005, drifting_features=4),
         "RBF, moving": RandomRBF(concept=11, features=7, classes=3, speed=0.0005),
         "RBF, one class rare": ClassImbalance(stream=RandomRBF(concept=12, features=5, centroids=20)),
-        "Random tree": RandomTree(concept=11, classes=3, numeric_features=4, nominal_features=3),
-        "Nominal trees, abrupt": halves(*nominal_trees),
     }
 
 

@@ -1,5 +1,11 @@
-"""What a person waits for outside the window: python -m tests.benchmarks.waiting"""
+"""What a person waits for outside the window.
 
+python -m tests.benchmarks.waiting [--all]
+
+It takes about 2 minutes. With --all, which adds every learner's first run and 100 million rows, about 10.
+"""
+
+import argparse
 import os
 import subprocess
 import sys
@@ -14,6 +20,13 @@ from workbench import Result, run
 from workbench.plugins.learners import AdaptiveRandomForest, HoeffdingTree
 from workbench.plugins.streams import Agrawal, Table
 from workbench.registry import registry
+from workbench.trials import sample_stream
+
+SLOWEST_TO_COMPILE = (
+    ("Auto", "classification"),
+    ("Auto", "regression"),
+    ("AdaptiveRandomForest", "regression"),
+)
 
 
 def command(*arguments, **environment):
@@ -35,7 +48,7 @@ def waits(folder):
         "Reopen it": lambda: Result.load(folder / "run.wbr"),
     }
     for name, job in jobs.items():
-        yield name, f"{best_seconds(job, 3):.2f} s"
+        yield name, f"{best_seconds(job, 1.5):.2f} s"
 
 
 def metrics_share():
@@ -46,28 +59,42 @@ def metrics_share():
         yield shape, f"{best.seconds * 1e3:.1f} ms", f"{1 - best.learners[0].seconds / best.seconds:.0%}"
 
 
-def scaling():
-    for rows in (10**6, 10**7, 10**8):
+def scaling(sizes):
+    for rows in sizes:
         line = ["run", "--stream", "SEA", "--learner", "HoeffdingTree", "--instances", str(rows)]
         started = time.perf_counter()
         peak = peak_megabytes(*line)
         yield f"{rows:,}", f"{time.perf_counter() - started:.1f} s", f"{peak:.0f} MB"
 
 
-def first_compiles(folder):
-    """Each learner alone in an empty cache, so the scoring kernels are counted every time."""
+def every_learner():
     for name, learner in registry().all("learners").items():
         if learner.compiled and learner.group not in ("Baselines", "Wrappers"):
-            stream = "SEA" if "classification" in learner.tasks else "Friedman"
+            yield from ((name, task) for task in learner.tasks)
+
+
+def first_compiles(folder, cases):
+    """Each alone in an empty cache, so the scoring kernels are counted every time."""
+    for name, task in cases:
+        cache, seconds, files = folder / f"{name}-{task}", [], []
+        line = ["run", "--stream", type(sample_stream(task)).__name__, "--learner", name, "--instances", 2000]
+        for _ in range(2):
             started = time.perf_counter()
-            line = ["run", "--stream", stream, "--learner", name, "--instances", 2000]
-            command(*line, WORKBENCH_CACHE=str(folder / name))
-            yield name, f"{time.perf_counter() - started:.1f} s"
+            command(*line, WORKBENCH_CACHE=str(cache))
+            seconds.append(f"{time.perf_counter() - started:.1f} s")
+            files.append({path: path.stat().st_mtime_ns for path in cache.rglob("*") if path.is_file()})
+        yield f"{name}, {task}", *seconds, len(files[1].items() - files[0].items())
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true")
+    is_thorough = parser.parse_args().all
     with tempfile.TemporaryDirectory() as scratch:
+        cases = every_learner() if is_thorough else SLOWEST_TO_COMPILE
+        header = ["From an empty cache", "First run", "Second run", "Files compiled again"]
+        print_table(header, first_compiles(Path(scratch), cases))
         print_table(["Warm", "Takes"], waits(Path(scratch)))
         print_table(["Hoeffding tree on", "Whole run", "Outside the learner"], metrics_share())
-        print_table(["Rows of SEA", "Whole command", "Peak memory"], scaling())
-        print_table(["Very first run of", "Takes"], first_compiles(Path(scratch)))
+        sizes = (10**6, 10**7, 10**8)[: 2 + is_thorough]
+        print_table(["Rows of SEA", "Whole command", "Peak memory"], scaling(sizes))

@@ -96,6 +96,7 @@ def test_predicting_changes_nothing_and_a_new_category_counts_as_missing(frame):
     [
         ({"port": "west", "size": "big"}, 1, '"size".*"big" is not a number'),
         ({"port": "west", "sise": 1}, 1, 'Did you mean "size"'),
+        ({"size": datetime(2024, 1, 1)}, 1, '"size"'),
         ({"size": np.inf}, 1, "infinite"),
         ({"port": ["west"]}, 1, "must be one value"),
         ({"port": "west"}, 0.37, 'task="regression"'),

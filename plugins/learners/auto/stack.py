@@ -8,7 +8,6 @@ import numpy as np
 from workbench.arrays import Floats, padded
 from workbench.batch import AWAITS, LEARN, PREDICT, RETURNS, Batch
 from workbench.learner import Learner
-from workbench.parallel import in_parallel
 from workbench.plugins.learners.auto.context import ChangeModel, LastLabelled
 from workbench.plugins.learners.auto.evidence import FIGURES, History, gather
 from workbench.plugins.learners.auto.stacking import new_scratch, new_stacker, step
@@ -20,8 +19,6 @@ from workbench.waiting import Waiting
 
 FEATURES, LABEL, CHANGES = range(3)
 """What a member sees: the row alone; the last label too; and also the changes since that label's row."""
-
-_LEAST_PARALLEL_ROWS = 32
 
 
 class Seat(NamedTuple):
@@ -68,10 +65,7 @@ class Stack(Ensemble):
         def ask(number: int) -> Floats:
             return self.members[number].step(batches[self.sees[number]])
 
-        numbers = range(len(self.members))
-        return np.stack(
-            in_parallel(ask, numbers) if len(batch) >= _LEAST_PARALLEL_ROWS else [*map(ask, numbers)]
-        )
+        return np.stack([*self.ask_each(ask, len(batch))])
 
     def size(self) -> int:
         return Stateful.size(self)

@@ -117,13 +117,14 @@ class Design(Stateful):
 
     def names(self, schema: Schema) -> dict[int, tuple[str, str]]:
         """For each dense input that is in use, its feature and its own name."""
-        names = {place: (schema.features[column].name,) * 2 for place, column in enumerate(self.numeric)}
+        numbers = (schema.features[column].name for column in self.numeric)
+        names = {place: (name, name) for place, name in enumerate(numbers)}
         for table, index in zip(self.indicators, self.nominal, strict=True):
             column = schema.features[index]
             for code in np.flatnonzero(table >= 0):
                 name = f"{column.name} = {column.categories[code]}"
                 names[len(self.numeric) + int(table[code])] = column.name, name
-        return {place: (feature, name) for place, (feature, name) in names.items()}
+        return names
 
     def _add_categories(self, index: int, cells: Floats) -> None:
         codes = np.unique(cells[cells == cells]).astype(np.int64)

@@ -1,8 +1,9 @@
 """What ensembles share: members that each go through a whole batch before their votes are added."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from pydantic import Field
 
@@ -10,7 +11,7 @@ from workbench.arrays import Floats
 from workbench.batch import LEARN, Batch
 from workbench.learner import Learner, Model
 from workbench.parallel import in_parallel
-from workbench.plugins.learners.ensembles.resampling import Resampler, reweighted
+from workbench.plugins.learners.ensembles.resampling import Resampler
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.randomness import derive_seed
 from workbench.schema import Schema
@@ -54,6 +55,11 @@ class Ensemble(Model):
     def combine(self, batch: Batch, votes: Floats) -> None:
         """Take the members through a batch, and fill in their joint votes."""
 
+    def ask_each(self, ask: Callable[[int], Floats], rows: int) -> Iterable[Floats]:
+        """Each member's votes, by its number: on all cores, unless there are too few rows for that to pay."""
+        numbers = range(len(self.members))
+        return in_parallel(ask, numbers) if rows >= _LEAST_PARALLEL_ROWS else map(ask, numbers)
+
     def size(self) -> int:
         return sum(member.size() for member in self.members)
 
@@ -93,8 +99,8 @@ class Bag(Ensemble):
         self.resamplers = list(resamplers)
         self.is_untaught = [True] * len(members)
 
-    def member_votes(self, number: int, batch: Batch, weights: Floats) -> Floats:
-        sample = reweighted(batch, weights)
+    def member_votes(self, number: int, batch: Batch) -> Floats:
+        sample = self.resamplers[number].sample(batch)
         votes = self.members[number].step(sample)
         if self.is_untaught[number] and self.schema.task == "classification":
             # It abstains until its first row; its even votes would depend on the classes declared.
@@ -104,14 +110,8 @@ class Bag(Ensemble):
         return votes
 
     def combine(self, batch: Batch, votes: Floats) -> None:
-        def run(number: int) -> Floats:
-            return self.member_votes(number, batch, self.resamplers[number].weights(batch))
-
-        numbers = range(len(self.members))
         # Added in the members' order, so that threads cannot change the rounding.
-        for member_votes in (
-            in_parallel(run, numbers) if len(batch) >= _LEAST_PARALLEL_ROWS else map(run, numbers)
-        ):
+        for member_votes in self.ask_each(partial(self.member_votes, batch=batch), len(batch)):
             votes += member_votes
         if self.schema.task == "regression":
             votes /= len(self.members)

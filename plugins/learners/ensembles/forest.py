@@ -21,10 +21,10 @@ class Forest(Bag):
         for member in self.members:
             member.schema = schema
 
-    def member_votes(self, number: int, batch: Batch, weights: Floats) -> Floats:
+    def member_votes(self, number: int, batch: Batch) -> Floats:
         # Not `step`, which would scale away the say that a member has earned.
         votes = np.zeros((len(batch), self.schema.outputs))
-        self.members[number].process(batch.but(weight=weights), votes)
+        self.members[number].process(batch.but(weight=self.resamplers[number].sample(batch).weight), votes)
         return votes
 
 

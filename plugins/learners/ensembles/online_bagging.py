@@ -13,6 +13,5 @@ class OnlineBagging(EnsembleOfAny):
 
     tasks = INNER_TASKS
 
-    def start(self, schema: Schema, seed: int = 1) -> Model:
-        resamplers = [Resampler(1.0, member_seed) for member_seed in self.member_seeds(seed)]
-        return Bag(schema, self.start_members(schema, seed), resamplers)
+    def join(self, schema: Schema, members: list[Model], seeds: list[int]) -> Model:
+        return Bag(schema, members, [Resampler(1.0, seed) for seed in seeds])

@@ -1,15 +1,17 @@
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, Batch, Rows
-from workbench.compiled import lean_kernel
+from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.learner import Model
 from workbench.parallel import in_parallel, thread_count
 from workbench.plugins.learners.ensembles.any_learner import EnsembleOfAny
 from workbench.plugins.learners.ensembles.ensemble import Ensemble
 from workbench.plugins.learners.ensembles.rechecking import step_and_recheck
+from workbench.plugins.learners.ensembles.relay import Relay
 from workbench.plugins.learners.trees.core.lane_math import log
 from workbench.plugins.learners.trees.core.lanes import LANES, larger, load, store, whole_lanes
 from workbench.schema import Schema
@@ -18,8 +20,9 @@ _RIGHT, _WRONG = range(2)
 _LEAST_SAY = 1e-3
 """For a member that is wrong more often than right, so that a chain of such members still answers."""
 _LEAST_EMPHASIS, _MOST_EMPHASIS = 1e-6, 1e6
-_PIECES_PER_THREAD = 4
-_LEAST_PIECE = 512
+_STEPS_PER_THREAD = 4
+"""Threads start a step apart, so each needs at least this many times as many steps as there are threads."""
+_LEAST_PIECE = 256
 
 
 class OnlineBoosting(EnsembleOfAny):
@@ -29,8 +32,8 @@ class OnlineBoosting(EnsembleOfAny):
     weight, rather than as a random number of repeats.
     """
 
-    def start(self, schema: Schema, seed: int = 1) -> Model:
-        return Chain(schema, self.start_members(schema, seed))
+    def join(self, schema: Schema, members: list[Model], seeds: list[int]) -> Model:
+        return Chain(schema, members)
 
 
 class Chain(Ensemble):
@@ -40,28 +43,47 @@ class Chain(Ensemble):
         """By member, the weight of the rows that it got right, and wrong."""
 
     def combine(self, batch: Batch, votes: Floats) -> None:
-        """Each thread has a stretch of the chain, and pieces of the batch pass from one to the next."""
-        threads = max(1, min(thread_count(), len(self.members), len(batch) // _LEAST_PIECE))
-        stretches = np.array_split(range(len(self.members)), threads)
-        pieces = min(len(batch) // _LEAST_PIECE, threads * _PIECES_PER_THREAD) if threads > 1 else 1
-        emphasis = np.ones(len(batch))
+        """Threads take pieces of the batch down the chain, each at least a member behind the one before."""
+        members, threads = len(self.members), min(thread_count(), len(self.members))
+        wanted = threads * math.ceil(_STEPS_PER_THREAD * threads / members) if threads > 1 else 1
+        pieces = max(1, min(wanted, len(batch) // _LEAST_PIECE))
+        relay = Relay(pieces, members)
 
-        def pass_down(job: tuple[int, int]) -> None:
-            stretch, piece = job
+        def run(piece: int) -> None:
             start, stop = piece * len(batch) // pieces, (piece + 1) * len(batch) // pieces
-            part, own_emphasis, own_votes = batch.slice(start, stop), emphasis[start:stop], votes[start:stop]
-            for number in stretches[stretch]:
-                stressed = part.but(weight=part.weight * own_emphasis)
-                shares, is_wrong = step_and_recheck(self.members[number], stressed)
-                odds = np.ones(whole_lanes(len(part)))
-                _shift_emphasis(part.rows, is_wrong, self.tallies[number], own_emphasis, odds)
-                _add_votes(shares, odds, own_votes)
+            relay.follow(piece, self._pass_down(batch.slice(start, stop), votes[start:stop]))
 
-        for turn in range(pieces + threads - 1):
-            in_parallel(pass_down, [(t, turn - t) for t in range(threads) if 0 <= turn - t < pieces])
+        in_parallel(run, range(pieces))
+
+    def _pass_down(self, batch: Batch, votes: Floats) -> Iterator[None]:
+        """Take rows through the chain, pausing after each member."""
+        emphasis, odds, weights = np.ones(len(batch)), np.ones(whole_lanes(len(batch))), batch.weight
+        for member, tally in zip(self.members, self.tallies, strict=True):
+            shares, is_wrong = step_and_recheck(member, batch.but(weight=weights))
+            weights = np.empty(len(batch))
+            _weigh(batch.rows, shares, is_wrong, tally, emphasis, odds, weights, votes)
+            yield
 
 
 @lean_kernel
+def _weigh(
+    rows: Rows,
+    shares: Floats,
+    is_wrong: Bools,
+    tally: Floats,
+    emphasis: Floats,
+    odds: Floats,
+    weights: Floats,
+    votes: Floats,
+) -> None:
+    """Add a member's votes, and fill in the rows' weights for the next member."""
+    _shift_emphasis(rows, is_wrong, tally, emphasis, odds)
+    _add_votes(shares, odds, votes)
+    for row in range(len(weights)):
+        weights[row] = rows.weight[row] * emphasis[row]
+
+
+@lean_inline_helper
 def _shift_emphasis(rows: Rows, is_wrong: Bools, tally: Floats, emphasis: Floats, odds: Floats) -> None:
     """Give half of the weight to a member's mistakes, and note its odds of being right before each row."""
     right, wrong = tally[_RIGHT], tally[_WRONG]
@@ -75,7 +97,7 @@ def _shift_emphasis(rows: Rows, is_wrong: Bools, tally: Floats, emphasis: Floats
     tally[_RIGHT], tally[_WRONG] = right, wrong
 
 
-@lean_kernel
+@lean_inline_helper
 def _add_votes(shares: Floats, odds: Floats, votes: Floats) -> None:
     """A member's say is its log odds. `odds` is padded to whole lanes."""
     for first in range(0, len(odds), LANES):

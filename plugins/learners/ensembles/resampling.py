@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.arrays import Flags, Floats
 from workbench.batch import LEARN, Batch
-from workbench.compiled import lean_kernel
+from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.plugins.learners.trees.core.lanes import LANES, load, spread, total, where, whole_lanes
 from workbench.randomness import Random, new_random, uniform
 from workbench.state import Stateful
@@ -19,33 +19,36 @@ class Resampler(Stateful):
         self.at_most = np.cumsum([math.exp(n * math.log(mean) - mean - math.lgamma(n + 1)) for n in counts])
         """The chance of each count or a lower one."""
 
-    def weights(self, batch: Batch) -> Floats:
-        """Each row's weight times its count, which may be 0. Only rows to be learned draw one."""
-        weights = batch.weight.copy()
-        _multiply_by_counts(weights, batch.flags, self.at_most, self.random)
-        return weights
-
-
-def reweighted(batch: Batch, weights: Floats) -> Batch:
-    """The batch with other weights. A row that now weighs nothing is not to be learned."""
-    labels, flags = batch.y.copy(), batch.flags.copy()
-    _withhold_weightless(weights, labels, flags)
-    return batch.but(y=labels, weight=weights, flags=flags)
+    def sample(self, batch: Batch) -> Batch:
+        """Each row to be learned has its weight multiplied by a count. If that is 0, it is not learned."""
+        y, weight, flags = np.empty(len(batch)), np.empty(len(batch)), np.empty(len(batch), np.uint8)
+        _draw(batch.y, batch.weight, batch.flags, self.at_most, self.random, y, weight, flags)
+        return batch.but(y=y, weight=weight, flags=flags)
 
 
 @lean_kernel
-def _multiply_by_counts(weights: Floats, flags: Flags, at_most: Floats, random: Random) -> None:
+def _draw(
+    labels: Floats,
+    weights: Floats,
+    flags: Flags,
+    at_most: Floats,
+    random: Random,
+    new_labels: Floats,
+    new_weights: Floats,
+    new_flags: Flags,
+) -> None:
     for row in range(len(weights)):
-        if flags[row] & LEARN:
-            chance, passed = uniform(random), spread(0.0)
-            for first in range(0, len(at_most), LANES):
-                passed += where(load(at_most, (first,)) <= chance, 1.0, 0.0)
-            weights[row] *= total(passed)
+        new_weights[row] = weights[row] * _count(at_most, random) if flags[row] & LEARN else weights[row]
+    # Apart from the draws, this loop has no branch to guess.
+    for row in range(len(weights)):
+        label, is_kept = labels[row], new_weights[row] > 0.0
+        new_labels[row] = label if is_kept else np.nan
+        new_flags[row] = flags[row] & (255 if is_kept else 255 - LEARN)
 
 
-@lean_kernel
-def _withhold_weightless(weights: Floats, labels: Floats, flags: Flags) -> None:
-    for row in range(len(weights)):
-        is_kept = weights[row] > 0.0
-        labels[row] = labels[row] if is_kept else np.nan
-        flags[row] &= 255 if is_kept else 255 - LEARN
+@lean_inline_helper
+def _count(at_most: Floats, random: Random) -> float:
+    chance, passed = uniform(random), spread(0.0)
+    for first in range(0, len(at_most), LANES):
+        passed += where(load(at_most, (first,)) <= chance, 1.0, 0.0)
+    return total(passed)

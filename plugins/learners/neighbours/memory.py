@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Bools, Floats, Ints
 from workbench.compiled import lean_helper, lean_inline_helper
+from workbench.plugins.learners.neighbours.blocks import BLOCK
 from workbench.plugins.learners.neighbours.limits import check_window
 from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema
@@ -52,7 +53,8 @@ def new_memory(schema: Schema, rows: int) -> Memory:
     """Room for so many rows, and slack so that they are seldom moved."""
     width = len(schema.features)
     check_window(rows, width)
-    room = (rows + rows // 4) // 32 * 32 + 80  # Never a power of two, whose lines would share cache sets.
+    # An odd number of blocks, or the features' lines would share cache sets.
+    room = ((rows + rows // 4) // (2 * BLOCK) * 2 + 5) * BLOCK
     points = np.zeros((_padded_width(schema), room), np.float32)
     return Memory(np.zeros((width, room)), points, np.zeros(room), np.zeros(room), np.zeros(2, np.int64))
 

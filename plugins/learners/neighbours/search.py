@@ -7,9 +7,9 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints
 from workbench.compiled import lean_helper, lean_inline_helper
+from workbench.plugins.learners.neighbours.blocks import BLOCK, add_gaps, bits_below, highest_bit
 from workbench.plugins.learners.neighbours.memory import LANES, Memory, Metric, Singles
 
-BLOCK = 32
 NEAR = 1e-6
 """Keeps the vote of an identical row finite."""
 
@@ -30,26 +30,14 @@ def new_nearest(count: int) -> Nearest:
 def measure(
     metric: Metric, memory: Memory, start: int, stop: int, point: Singles, distances: Singles
 ) -> None:
-    """Squared distances from a point to the rows in a range of places."""
-    points, cap = memory.points, metric.cap
-    for place in range(np.uint64(start), np.uint64(stop)):
-        distances[place] = 0.0
+    """Squared distances from a point to the rows in a range of places, and to others in the same blocks."""
+    cap, start = metric.cap, start & -BLOCK
+    distances[start : (stop + BLOCK - 1) & -BLOCK].fill(0.0)
     for first in range(0, len(cap), LANES):
         at = point[first], point[first + 1], point[first + 2], point[first + 3]
         caps = cap[first], cap[first + 1], cap[first + 2], cap[first + 3]
-        for place in range(np.uint64(start), np.uint64(stop)):
-            distances[place] += (
-                _gap(points[first, place], at[0], caps[0]) + _gap(points[first + 1, place], at[1], caps[1])
-            ) + (
-                _gap(points[first + 2, place], at[2], caps[2])
-                + _gap(points[first + 3, place], at[3], caps[3])
-            )
-
-
-@lean_inline_helper
-def _gap(one: float, other: float, cap: float) -> float:
-    square = (one - other) * (one - other)
-    return square if square < cap else cap
+        for place in range(start, stop, BLOCK):
+            add_gaps(distances, memory.points, first, place, at, caps)
 
 
 @lean_inline_helper
@@ -67,29 +55,29 @@ def forget_nearest(nearest: Nearest) -> None:
 @lean_helper
 def scan(distances: Singles, start: int, stop: int, nearest: Nearest) -> None:
     """Offer a range of places to `nearest`, the newest first, so that it wins a tie."""
-    last = len(nearest.places) - 1
-    bound = nearest.distances[last]
-    for end in range(stop, start, -BLOCK):
-        if end - BLOCK >= start and not _any_below(distances, end - BLOCK, bound):
-            continue
-        for place in range(end - 1, max(start, end - BLOCK) - 1, -1):
-            distance = distances[np.uint64(place)]
-            if distance < bound:
-                rank = last
-                while rank > 0 and nearest.distances[rank - 1] > distance:
-                    nearest.distances[rank] = nearest.distances[rank - 1]
-                    nearest.places[rank] = nearest.places[rank - 1]
-                    rank -= 1
-                nearest.distances[rank], nearest.places[rank] = distance, place
-                bound = nearest.distances[last]
+    bound, block = nearest.distances[-1], (stop - 1) & -BLOCK
+    in_range = (1 << (stop - block)) - 1
+    while block + BLOCK > start:
+        bits = bits_below(distances, block, bound) & in_range
+        while bits:
+            offset = highest_bit(bits)
+            if block + offset < start:
+                return
+            bound = _insert(nearest, block + offset, distances[np.uint64(block + offset)])
+            bits = bits_below(distances, block, bound) & ((1 << offset) - 1)
+        block, in_range = block - BLOCK, -1
 
 
 @lean_inline_helper
-def _any_below(distances: Singles, start: int, bound: float) -> bool:
-    found = False
-    for offset in range(BLOCK):
-        found |= distances[np.uint64(start + offset)] < bound
-    return found
+def _insert(nearest: Nearest, place: int, distance: float) -> float:
+    """Let a candidate in, at the cost of the farthest. Returns the distance that the next must beat."""
+    places, distances, rank = nearest.places, nearest.distances, len(nearest.places) - 1
+    while rank > 0 and distances[np.uint64(rank - 1)] > distance:
+        here, before = np.uint64(rank), np.uint64(rank - 1)
+        distances[here], places[here] = distances[before], places[before]
+        rank -= 1
+    distances[np.uint64(rank)], places[np.uint64(rank)] = distance, place
+    return distances[-1]
 
 
 @lean_helper

@@ -75,10 +75,11 @@ def step(sam: Memories, scratch: Scratch, rows: Rows, votes: Floats) -> None:
         if rows.flags[row] & LEARN:
             label = rows.y[row]
             clean(sam.long, scratch.old, sam.short, scratch.recent, label)
+            lines_in_use = CANDIDATES + _candidate_count(sam)
             for line in range(len(sam.record)):
                 # A candidate that is still too small is given full marks, so it is tried when it is not.
-                is_idle = line >= CANDIDATES + _candidate_count(sam)
-                _mark(sam.record, line, sam.metric.clock[0], is_idle or _wins(scratch.ballots, line, label))
+                is_right = line >= lines_in_use or _wins(scratch.ballots, line, label)
+                _mark(sam.record, line, sam.metric.clock[0], is_right)
             remember(sam.short, rows.x, row, scratch.point, label, rows.weight[row])
             if refit_is_due(sam.metric):
                 refit(sam.metric, (sam.short, sam.long))
@@ -170,9 +171,10 @@ def _adapt_window(sam: Memories, scratch: Scratch) -> None:
                 best = halvings
     if best:
         _retire(sam, scratch, held(sam.short) - (held(sam.short) >> best), True)
+        now, mask = sam.metric.clock[0], sam.record.shape[1] - 1
         for line in range(CANDIDATES, len(sam.record) - best):
-            for time in range(sam.record.shape[1]):
-                sam.record[line, time] = sam.record[line + best, time]
+            for time in range(now - held(sam.short), now + 1):  # Earlier counts are never read again.
+                sam.record[line, time & mask] = sam.record[line + best, time & mask]
 
 
 @lean_helper
@@ -214,7 +216,6 @@ def _keep_within_limit(sam: Memories, scratch: Scratch) -> None:
         return
     _retire(sam, scratch, max(0, sam.most_long + 1 - held(sam.long)), False)
     compress(sam.long, sam.metric, sam.random, scratch.point, scratch.distances, scratch.clusters)
-    sam.long.span[1] = min(
-        sam.long.span[1], sam.most - held(sam.short)
-    )  # A class of one row cannot be halved.
+    # A class of one row cannot be halved, so that may not have been enough.
+    sam.long.span[1] = min(sam.long.span[1], sam.most - held(sam.short))
     refit(sam.metric, (sam.short, sam.long))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tests.plugins.learners.gradient.rows import topics
 from tests.plugins.learners.trees.samples import (
     batch_of,
     flipping,
@@ -14,6 +15,8 @@ from tests.plugins.learners.trees.samples import (
 from workbench import run
 from workbench.batch import PREDICT
 from workbench.errors import WorkbenchError
+from workbench.learner import dense_features, dense_schema
+from workbench.parallel import in_parallel
 from workbench.plugins.detectors import ADWIN
 from workbench.plugins.learners import (
     AdaptiveRandomForest,
@@ -27,6 +30,7 @@ from workbench.plugins.learners import (
     OnlineBoosting,
     StreamingRandomPatches,
 )
+from workbench.plugins.learners.ensembles.relay import Relay
 from workbench.plugins.learners.ensembles.resampling import Resampler
 from workbench.plugins.streams import SEA, Agrawal, Drifting
 
@@ -63,7 +67,7 @@ def test_threads_change_nothing(learner, monkeypatch):
 @pytest.mark.parametrize("mean", [0.1, 1, 6, 100])
 def test_resampling_is_poisson(mean):
     batch = batch_of(np.zeros(50_000), np.zeros(50_000), weight=np.full(50_000, 2.0))
-    counts = Resampler(mean, seed=1).weights(batch) / 2
+    counts = Resampler(mean, seed=1).sample(batch).weight / 2
     shares = np.bincount(counts.astype(int)) / len(counts)
     assert shares == pytest.approx(stats.poisson.pmf(range(len(shares)), mean), abs=0.008)
 
@@ -146,3 +150,28 @@ def test_boosting_follows_ozas_algorithm(learner):
             emphasis *= tally.sum() / (2 * tally[is_wrong])
     votes = OnlineBoosting(learner=learner, members=3).build(batch.schema).step(batch)
     assert votes == pytest.approx(expected / expected.sum(axis=1, keepdims=True), abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", [OnlineBagging, OnlineBoosting])
+def test_sparse_rows_give_the_same_as_dense_ones(kind):
+    sparse = topics(300, 200)
+    dense = sparse.but(schema=dense_schema(sparse.schema), x=dense_features(sparse), sparse=None)
+    found, expected = (kind(members=3).build(rows.schema).step(rows) for rows in (sparse, dense))
+    assert found == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_failure_in_a_relay_stops_those_behind_it(monkeypatch):
+    monkeypatch.setenv("WORKBENCH_THREADS", "3")
+    relay, entered = Relay(runners=3, stages=4), []
+
+    def stages(runner):
+        for stage in range(4):
+            if (runner, stage) == (1, 2):
+                raise WorkbenchError("Broken")
+            entered.append((stage, runner))
+            yield
+
+    with pytest.raises(WorkbenchError, match="Broken"):
+        in_parallel(lambda runner: relay.follow(runner, stages(runner)), range(3))
+    by_stage = [[runner for stage, runner in entered if stage == wanted] for wanted in range(4)]
+    assert by_stage == [[0, 1, 2], [0, 1, 2], [0], [0]]

@@ -1,0 +1,74 @@
+"""Sixteen neighbouring places at a time, as vector instructions.
+
+A memory often holds only a few hundred rows. Left to itself, the compiler would spend most of its
+time on those that are left over after its last whole vector.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+BLOCK = 16
+"""Blocks start at multiples of this, and a memory's room is one too."""
+
+_SINGLES = ir.VectorType(ir.FloatType(), BLOCK)
+_INDEX = ir.IntType(32)
+
+
+@intrinsic
+def add_gaps(typing: Any, distances: Any, points: Any, first: Any, place: Any, at: Any, caps: Any) -> Any:
+    """To a block of distances add the squared gaps, each at most its cap, of four features from `first`."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        gaps = []
+        for offset in range(4):
+            feature = builder.add(values[2], values[2].type(offset))
+            block = builder.load(_address(context, builder, points, values[1], feature, values[3]), align=4)
+            value, cap = (_spread(builder, builder.extract_value(each, offset)) for each in values[4:])
+            gap = builder.fsub(block, value)
+            square = builder.fmul(gap, gap)
+            gaps.append(builder.select(builder.fcmp_ordered("<", square, cap), square, cap))
+        total = builder.fadd(builder.fadd(*gaps[:2]), builder.fadd(*gaps[2:]))
+        target = _address(context, builder, distances, values[0], values[3])
+        builder.store(builder.fadd(builder.load(target, align=4), total), target, align=4)
+
+    return types.void(distances, points, types.intp, types.intp, at, caps), emit
+
+
+@intrinsic
+def bits_below(typing: Any, distances: Any, place: Any, bound: Any) -> Any:
+    """A number whose n-th bit says whether the block's n-th distance is below the bound."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        block = builder.load(_address(context, builder, distances, values[0], values[1]), align=4)
+        is_below = builder.fcmp_ordered("<", block, _spread(builder, values[2]))
+        return builder.zext(builder.bitcast(is_below, ir.IntType(BLOCK)), ir.IntType(64))
+
+    return types.int64(distances, types.intp, types.float32), emit
+
+
+@intrinsic
+def highest_bit(typing: Any, bits: Any) -> Any:
+    """Its place, in a number that is not 0."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return builder.sub(values[0].type(63), builder.ctlz(values[0], cgutils.true_bit))
+
+    return types.int64(types.int64), emit
+
+
+def _address(context: Any, builder: Any, kind: Any, value: Any, *indices: Any) -> Any:
+    array = context.make_array(kind)(context, builder, value)
+    if context.enable_boundscheck:
+        last = [*indices[:-1], builder.add(indices[-1], indices[-1].type(BLOCK - 1))]
+        cgutils.get_item_pointer(context, builder, kind, array, last, boundscheck=True)
+    first = cgutils.get_item_pointer(context, builder, kind, array, list(indices))
+    return builder.bitcast(first, _SINGLES.as_pointer())
+
+
+def _spread(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_SINGLES(None), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, BLOCK)(None))
