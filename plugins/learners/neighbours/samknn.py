@@ -3,6 +3,7 @@ from pydantic import Field
 
 from workbench.arrays import Floats
 from workbench.batch import Batch
+from workbench.dispatch import call_kernel
 from workbench.learner import Learner, Model
 from workbench.plugins.learners.neighbours.long_term import Clusters
 from workbench.plugins.learners.neighbours.memory import new_memory, new_metric
@@ -65,4 +66,4 @@ class SelfAdjustingModel(Model):
             ballots=np.zeros((len(memories.record), self.schema.outputs)),
             clusters=Clusters(np.empty(room, np.int64), np.empty(room, np.float32), np.empty(room, np.int64)),
         )
-        step(memories, scratch, batch.rows, votes)
+        call_kernel(self, step, (memories,), scratch, batch.rows, votes)

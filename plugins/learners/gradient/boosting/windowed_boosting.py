@@ -3,6 +3,7 @@ from pydantic import Field
 
 from workbench.arrays import Floats, padded
 from workbench.batch import Batch
+from workbench.dispatch import call_kernel
 from workbench.events import Event
 from workbench.learner import Learner, Model
 from workbench.plugins.detectors.adaptive_window import new_windows
@@ -88,7 +89,7 @@ class BoostingModel(Model):
     def process(self, batch: Batch, votes: Floats) -> None:
         self.scratch = self.scratch or self._new_scratch()
         cuts = np.zeros(len(batch), np.uint8)
-        step(self.boosting, self.scratch, batch.rows, votes, cuts)
+        call_kernel(self, step, (self.boosting, self.scratch), batch.rows, votes, cuts)
         self.events += [Event(int(now) + 1, "drift", note="window cut") for now in batch.now[cuts > 0]]
 
     def view(self, member: int = 0) -> ModelView:
