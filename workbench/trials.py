@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -50,7 +51,10 @@ def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Fa
 
     try:
         with suppress(OSError):
+            # Helpers pass their work back through the cache, so they are no use if it takes no files.
             done.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=done.parent, buffering=0) as test:
+                test.write(b"0")
             processes += [HelperProcess() for _ in range(min(thread_count() - 1, _MOST_HELPERS))]
             feeders = [threading.Thread(target=take_turns, args=[each], daemon=True) for each in processes]
             for feeder in feeders:

@@ -49,3 +49,9 @@ def test_a_learner_of_both_tasks_is_prepared_for_each():
     assert needed("Friedman", KNN())
     trials.marker(KNN, "regression").touch()
     assert not needed("Friedman", KNN())
+
+
+def test_no_helper_starts_if_the_cache_takes_no_files(tmp_path):
+    (tmp_path / "kernels").write_text("A file where the folder should be.")
+    trials.compile_on_all_cores(KNN, "classification", [[pytest.fail]] * 2)
+    assert not trials.marker(KNN, "classification").exists()

@@ -7,6 +7,8 @@ from workbench.batch import PREDICT
 from workbench.learner import Learner, Model
 from workbench.plugins.evaluators import Prequential
 from workbench.plugins.learners import Auto
+from workbench.plugins.learners.auto.auto import _families
+from workbench.plugins.learners.auto.context import ChangeModel
 from workbench.plugins.learners.auto.stack import Seat, Stack
 from workbench.plugins.streams import File
 
@@ -130,3 +132,16 @@ def test_it_beats_the_best_of_moa(public_file):
     }
     assert all(found[name] > best - 1.5 for name, best in BEST_OF_MOA.items())
     assert np.mean(list(found.values())) > BEST_MEAN_OF_MOA + 2
+
+
+@pytest.mark.parametrize("classes", [2, 0])
+def test_the_families_that_are_compiled_ahead_cover_every_member(classes):
+    def kinds(models):
+        return {
+            type(part) for model in models for part in (model, *model.nested()) if isinstance(part, Model)
+        }
+
+    x = np.zeros((2, 1))
+    schema = (batch_of(x, np.zeros(2), classes) if classes else batch_of(x, np.zeros(2))).schema
+    ahead = kinds(start(schema) for family in _families(schema.task) for start in family)
+    assert kinds([Auto().build(schema)]) - ahead <= {ChangeModel}  # That one has no kernel.

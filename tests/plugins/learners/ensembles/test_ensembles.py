@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -16,7 +18,6 @@ from workbench import run
 from workbench.batch import PREDICT
 from workbench.errors import WorkbenchError
 from workbench.learner import dense_features, dense_schema
-from workbench.parallel import in_parallel
 from workbench.plugins.detectors import ADWIN
 from workbench.plugins.learners import (
     AdaptiveRandomForest,
@@ -160,8 +161,7 @@ def test_sparse_rows_give_the_same_as_dense_ones(kind):
     assert found == pytest.approx(expected, abs=1e-12)
 
 
-def test_a_failure_in_a_relay_stops_those_behind_it(monkeypatch):
-    monkeypatch.setenv("WORKBENCH_THREADS", "3")
+def test_a_failure_in_a_relay_stops_those_behind_it():
     relay, entered = Relay(runners=3, stages=4), []
 
     def stages(runner):
@@ -171,7 +171,8 @@ def test_a_failure_in_a_relay_stops_those_behind_it(monkeypatch):
             entered.append((stage, runner))
             yield
 
-    with pytest.raises(WorkbenchError, match="Broken"):
-        in_parallel(lambda runner: relay.follow(runner, stages(runner)), range(3))
+    with ThreadPoolExecutor(3) as pool:
+        runs = [pool.submit(relay.follow, runner, stages(runner)) for runner in range(3)]
+    assert [bool(each.exception()) for each in runs] == [False, True, False]
     by_stage = [[runner for stage, runner in entered if stage == wanted] for wanted in range(4)]
     assert by_stage == [[0, 1, 2], [0, 1, 2], [0], [0]]
