@@ -4,6 +4,7 @@ A memory often holds only a few hundred rows. Left to itself, the compiler would
 time on those that are left over after its last whole vector.
 """
 
+import math
 from typing import Any
 
 from llvmlite import ir
@@ -16,6 +17,8 @@ BLOCK = 16
 
 _SINGLES = ir.VectorType(ir.FloatType(), BLOCK)
 _INDEX = ir.IntType(32)
+_INDICES = ir.VectorType(_INDEX, BLOCK)
+_FAR = _SINGLES([math.inf] * BLOCK)
 
 
 @intrinsic
@@ -29,8 +32,7 @@ def add_gaps(typing: Any, distances: Any, points: Any, first: Any, place: Any, a
             block = builder.load(_address(context, builder, points, values[1], feature, values[3]), align=4)
             value, cap = (_spread(builder, builder.extract_value(each, offset)) for each in values[4:])
             gap = builder.fsub(block, value)
-            square = builder.fmul(gap, gap)
-            gaps.append(builder.select(builder.fcmp_ordered("<", square, cap), square, cap))
+            gaps.append(_smaller(builder, builder.fmul(gap, gap), cap))
         total = builder.fadd(builder.fadd(*gaps[:2]), builder.fadd(*gaps[2:]))
         target = _address(context, builder, distances, values[0], values[3])
         builder.store(builder.fadd(builder.load(target, align=4), total), target, align=4)
@@ -48,6 +50,32 @@ def bits_below(typing: Any, distances: Any, place: Any, bound: Any) -> Any:
         return builder.zext(builder.bitcast(is_below, ir.IntType(BLOCK)), ir.IntType(64))
 
     return types.int64(distances, types.intp, types.float32), emit
+
+
+@intrinsic
+def reach_of(typing: Any, distances: Any, start: Any, stop: Any, count: Any) -> Any:
+    """A distance that at least `count` in these whole blocks do not exceed, and seldom many more.
+
+    It is the `count`-th least of the sixteen lanes' minima, or else infinity.
+    """
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        least = cgutils.alloca_once_value(builder, _FAR)
+        with cgutils.for_range_slice(builder, values[1], values[2], values[1].type(BLOCK)) as (place, _):
+            block = builder.load(_address(context, builder, distances, values[0], place), align=4)
+            builder.store(_smaller(builder, block, builder.load(least)), least)
+        minima, ranks = builder.load(least), _INDICES(None)
+        for lane in range(BLOCK):
+            other = builder.shuffle_vector(minima, minima, _INDICES([lane] * BLOCK))
+            ranks = builder.add(ranks, builder.zext(builder.fcmp_ordered("<=", other, minima), _INDICES))
+        is_enough = builder.icmp_signed(">=", ranks, _spread(builder, values[3]))
+        reach = builder.select(is_enough, minima, _FAR)
+        for gap in (8, 4, 2, 1):
+            partners = builder.shuffle_vector(reach, reach, _INDICES([lane ^ gap for lane in range(BLOCK)]))
+            reach = _smaller(builder, reach, partners)
+        return builder.extract_element(reach, _INDEX(0))
+
+    return types.float32(distances, types.intp, types.intp, types.int32), emit
 
 
 @intrinsic
@@ -70,5 +98,9 @@ def _address(context: Any, builder: Any, kind: Any, value: Any, *indices: Any) -
 
 
 def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_SINGLES(None), number, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, BLOCK)(None))
+    first = builder.insert_element(ir.VectorType(number.type, BLOCK)(None), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, _INDICES(None))
+
+
+def _smaller(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), left, right)

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.plugins.learners.neighbours.blocks import BLOCK, add_gaps, bits_below, highest_bit
+from workbench.plugins.learners.neighbours.blocks import BLOCK, add_gaps, bits_below, highest_bit, reach_of
 from workbench.plugins.learners.neighbours.memory import LANES, Memory, Metric, Singles
 
 NEAR = 1e-6
@@ -56,6 +56,10 @@ def forget_nearest(nearest: Nearest) -> None:
 def scan(distances: Singles, start: int, stop: int, nearest: Nearest) -> None:
     """Offer a range of places to `nearest`, the newest first, so that it wins a tie."""
     bound, block = nearest.distances[-1], (stop - 1) & -BLOCK
+    if bound == np.inf:
+        # A good first bound spares most insertions. Rows at just that distance must still get in.
+        reach = reach_of(distances, (start + BLOCK - 1) & -BLOCK, stop & -BLOCK, len(nearest.places))
+        bound = np.float32(reach * 1.000001 + 1e-30)
     in_range = (1 << (stop - block)) - 1
     while block + BLOCK > start:
         bits = bits_below(distances, block, bound) & in_range
@@ -63,7 +67,7 @@ def scan(distances: Singles, start: int, stop: int, nearest: Nearest) -> None:
             offset = highest_bit(bits)
             if block + offset < start:
                 return
-            bound = _insert(nearest, block + offset, distances[np.uint64(block + offset)])
+            bound = min(bound, _insert(nearest, block + offset, distances[np.uint64(block + offset)]))
             bits = bits_below(distances, block, bound) & ((1 << offset) - 1)
         block, in_range = block - BLOCK, -1
 
