@@ -7,7 +7,6 @@ from pydantic import Field
 from workbench.arrays import Bools, Floats, padded
 from workbench.batch import LEARN, PREDICT, Batch, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.dispatch import call_kernel
 from workbench.learner import Learner, Model
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Inputs, encode, room_for_inputs
@@ -73,8 +72,7 @@ class WordModel(EncodingModel):
 
     def process(self, batch: Batch, votes: Floats) -> None:
         inputs, scores = room_for_inputs(self.encoder, batch), np.zeros(votes.shape[1])
-        state = self.words, self.encoder
-        call_kernel(self, _step, state, batch.rows, batch.sparse or NO_SPARSE, inputs, scores, votes)
+        _step(self.words, self.encoder, batch.rows, batch.sparse or NO_SPARSE, inputs, scores, votes)
 
     def view(self, member: int = 0) -> ModelView:
         """Each word's log chance in a class, less its mean over the classes."""
