@@ -7,6 +7,7 @@ from pydantic import Field
 
 from workbench.arrays import Floats
 from workbench.batch import Batch
+from workbench.dispatch import call_kernel
 from workbench.errors import WorkbenchError
 from workbench.learner import Model
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
@@ -99,7 +100,7 @@ class NetworkModel(EncodingModel):
         self.scratch = self.scratch or self._new_scratch()
         query, inputs = _mini_batch(self.schema, 1), room_for_inputs(self.encoder, batch)
         state = self.network, self.encoder, self.target, self.pending
-        step(*state, query, self.scratch, inputs, batch.rows, NO_SPARSE, votes)
+        call_kernel(self, step, state, query, self.scratch, inputs, batch.rows, NO_SPARSE, votes)
 
     def view(self, member: int = 0) -> ModelView:
         """The weights into the first hidden layer."""
