@@ -17,6 +17,7 @@ from typing import Any
 
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from workbench.errors import WorkbenchError
@@ -33,7 +34,11 @@ class KernelCache(NullCache):
         self._folder = cache_folder() / "kernels" / fingerprint
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        if self._function.__module__.startswith("workbench."):
+            # Our machine code needs only numba's runtime. The rest of numba takes a third of a second to load.
+            rtsys.initialize(context)
+        else:
+            context.refresh()
         with suppress(Exception):  # A file that is absent, unreadable or damaged is made again.
             saved_signature, payload = pickle.loads(self._path(signature, context.codegen()).read_bytes())
             if saved_signature == signature:
