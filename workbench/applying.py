@@ -14,6 +14,7 @@ from workbench.exports import PredictionWriter
 from workbench.result import Result
 from workbench.stream import Stream
 from workbench.tabular.stream import TabularStream
+from workbench.used_columns import used_schema, with_blank_extras
 from workbench.writing import check_outputs, replacing
 
 
@@ -32,11 +33,12 @@ def apply_model(result: Result, learner: int | str, stream: Stream, out: str | P
         raise WorkbenchError("A model can be applied to a file, table or topic. Otherwise, run Saved.")
     model = copy.deepcopy(result.model(learner))
     write = PredictionWriter(out, ["prediction"])
-    with stream.start_as(model.schema) as source:
+    with stream.start_as(used_schema(model)) as source:
         for batch in source.batches():
             if len(batch):
                 plan = Plan.of(batch, np.full(len(batch), ARRIVES | PREDICT, np.uint8))
                 later = batch.position + result.instances
-                write(Report([plan], [[model.step(plan.batch.but(position=later, now=later))]]))
+                given = with_blank_extras(plan.batch.but(position=later, now=later), model.schema)
+                write(Report([plan], [[model.step(given)]]))
                 out.flush()
         return source.position

@@ -113,7 +113,9 @@ class Batch:
         return Rows(self.x, self.y, self.weight, self.flags)
 
     def but(self, **changes: Any) -> Batch:
-        changed = Batch(self.schema, *self._arrays(), self.sparse, self.extras)
+        """Several times faster than `dataclasses.replace`."""
+        x, y, weight, flags, position, now = self._arrays()
+        changed = Batch(self.schema, x, y, weight, flags, position, now, self.sparse, self.extras)
         for name, value in changes.items():
             setattr(changed, name, value)
         return changed
@@ -149,7 +151,7 @@ class Batch:
         x, y, weight, flags, position, now = (np.concatenate(arrays) for arrays in columns)
         return Batch(last.schema, x, y, weight, flags, position, now, sparse, extras)
 
-    def _arrays(self) -> tuple[Floats, Floats, Floats, Flags, Ints, Ints]:
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
         return self.x, self.y, self.weight, self.flags, self.position, self.now
 
 

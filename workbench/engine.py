@@ -15,20 +15,17 @@ from workbench.errors import WorkbenchError, explain
 from workbench.evaluator import Evaluator, Plan
 from workbench.experiment import GENERATED_INSTANCES, Experiment
 from workbench.learner import Learner, Model
-from workbench.parallel import Sideline
 from workbench.randomness import derive_seed
 from workbench.result import Costs, LearnerResult, Result, RunState
 from workbench.saving.known_classes import KnownClasses
 from workbench.schema import Schema
+from workbench.scorekeeper import Scorekeeper
 from workbench.scoring.marking import Marker, Marking
 from workbench.scoring.scoreboard import Scoreboard
 from workbench.state import Stateful
 from workbench.stopwatch import working_time
 from workbench.stream import Stream
 from workbench.track import Track
-
-_FEWEST_ROWS_TO_SHARE = 1_024
-"""With fewer, handing the scoring to another thread takes as long as doing it."""
 
 ModelStarter = Callable[[Learner, Schema, int], Model]
 
@@ -115,10 +112,7 @@ class Run:
         self.error: str | None = None
         self.seconds = 0.0
         self._sizer = BatchSizer(batch_size, watched)
-        # Unless the scores are needed after each batch, one is scored while the next is learned.
-        self._overlaps = not watched and experiment.checkpoint is None
-        self._sideline = Sideline[Marking]()
-        self._unscored: list[tuple[Report, Marking]] = []
+        self._scorekeeper = Scorekeeper(may_lag=not watched and experiment.checkpoint is None)
         _check_nesting(experiment.stream)
         self.source = experiment.stream.start(experiment.seed)
         self.limit = experiment.instances or (GENERATED_INSTANCES if self.source.endless else None)
@@ -170,8 +164,7 @@ class Run:
 
     def result(self) -> Result:
         """The result so far. It never changes, so it can go to another thread."""
-        self._sideline.drop()
-        self._catch_up()
+        self._scorekeeper.catch_up()
         final, drifts = self.state != "running", self.source.drifts
         known = [length for length in (self.limit, self.source.length) if length is not None]
         baseline = self.progress.baseline.scores(final)
@@ -225,7 +218,8 @@ class Run:
         if not len(batch):
             return None
         started = working_time()
-        report = self._step(self.progress.schedule.plan(self.progress.known.added_to(batch)))
+        plans = self.progress.schedule.plan(self.progress.known.added_to(batch))
+        report = self._scorekeeper.step(self.progress, plans)
         self._sizer.note(len(batch), working_time() - started, self.progress.schema.outputs)
         if self._checkpoints:
             self._checkpoints.note(batch)
@@ -236,24 +230,6 @@ class Run:
         elif self.instances == self.limit:
             self._end("finished")
         return None
-
-    def _step(self, plans: list[Plan]) -> Report:
-        def keep_score() -> Marking:
-            self._catch_up()
-            return self.progress.mark(plans)
-
-        overlaps = self._overlaps and len(plans[0].batch) >= _FEWEST_ROWS_TO_SHARE
-        self._sideline.add(keep_score, at_once=overlaps)
-        report = self.progress.step(plans)
-        marking = self._sideline.finish()
-        self._unscored.append((report, marking))
-        if not overlaps:
-            self._catch_up()
-        return report
-
-    def _catch_up(self) -> None:
-        while self._unscored:
-            self.progress.score(*self._unscored.pop())
 
     def _end_without_learners(self) -> None:
         self._end("failed", "\n".join(f"{t.name}: {t.error}" for t in self.progress.tracks))

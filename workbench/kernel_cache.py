@@ -35,7 +35,7 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         if self._function.__module__.startswith("workbench."):
-            # Our machine code needs only numba's runtime. The rest of numba takes a third of a second to load.
+            # Our machine code needs only numba's runtime. The rest takes a third of a second to load.
             rtsys.initialize(context)
         else:
             context.refresh()

@@ -1,21 +1,12 @@
 """Functions of eight numbers at once, without calls into the scalar maths library."""
 
 import math
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from workbench.arrays import Floats
 from workbench.compiled import lean_inline_helper
 from workbench.lanes import (
     Lanes,
     exponent,
-    fetch,
-    lane_numbers,
-    lanes_of,
     larger,
-    load_where,
     mantissa,
     multiply_add,
     polynomial,
@@ -29,23 +20,6 @@ _LOG_SERIES = tuple(2.0 / power for power in range(1, 15, 2))
 _EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(11))
 # Abramowitz and Stegun, formula 26.2.19.
 _TAIL_SERIES = (1.0, 4.9867347e-2, 2.11410061e-2, 3.2776263e-3, 3.80036e-5, 4.88906e-5, 5.383e-6)
-
-
-@lean_inline_helper
-def picked(x: Floats, row: int, at: NDArray[np.unsignedinteger], start: int) -> Lanes:
-    """A row's numbers in the eight columns that are listed from `at[start]` on."""
-    low = x[row, at[start]], x[row, at[start + 1]], x[row, at[start + 2]], x[row, at[start + 3]]
-    high = x[row, at[start + 4]], x[row, at[start + 5]], x[row, at[start + 6]], x[row, at[start + 7]]
-    return lanes_of(low + high)
-
-
-@lean_inline_helper
-def numbers_at(x: Floats, row: int, columns: NDArray[np.unsignedinteger], count: int, start: int) -> Lanes:
-    """The same, with NaN from place `count` on. The columns rise."""
-    is_listed = lane_numbers() < count - start
-    if columns[count - 1] - columns[0] == count - 1:
-        return load_where(is_listed, x, (row, columns[0] + start))
-    return where(is_listed, picked(x, row, columns, start), np.nan)
 
 
 @lean_inline_helper
@@ -74,9 +48,3 @@ def normal_below(deviations: Lanes) -> Lanes:
     eighth = fourth * fourth
     tail = 0.5 / (eighth * eighth)
     return where(deviations > 0.0, 1.0 - tail, tail)
-
-
-@lean_inline_helper
-def fetch_row(table: NDArray[Any], row: int, line: int) -> None:
-    """Ask for one of a row's cache lines."""
-    fetch(np.int64(table.ctypes.data) + row * table.strides[0] + 64 * line)

@@ -8,19 +8,10 @@ from workbench.arrays import Bools, Floats, padded
 from workbench.batch import LEARN, PREDICT, Batch, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.lane_math import log
-from workbench.lanes import (
-    LANES,
-    keep_loops_rolled,
-    lane_numbers,
-    load,
-    load_where,
-    spread,
-    store,
-    where,
-    whole_lanes,
-)
+from workbench.lane_memory import keep_loops_rolled, load, load_where, store
+from workbench.lanes import LANES, lane_numbers, spread, where, whole_lanes
 from workbench.learner import Learner, Model
-from workbench.plugins.learners.bayes.likelihoods import scores_to_votes
+from workbench.plugins.learners.bayes.likelihoods import label_to_learn, scores_to_votes
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Inputs, encode, room_for_inputs
 from workbench.plugins.learners.gradient.optimisers import check_size
@@ -134,7 +125,7 @@ def _step(
         if rows.flags[row] & PREDICT:
             _vote(words, bag, size, scores, votes[row])
         if rows.flags[row] & LEARN:
-            _count(words, bag, size, np.uint32(rows.y[row]), rows.weight[row])
+            _count(words, bag, size, label_to_learn(rows, row), rows.weight[row])
             for entry in range(listed):
                 encoder.seen[inputs.listed[entry]] += rows.weight[row]
 

@@ -5,7 +5,8 @@ import pytest
 
 from workbench.compiled import lean_kernel
 from workbench.lane_math import exp, log, normal_below
-from workbench.lanes import LANES, load, store
+from workbench.lane_memory import load, store
+from workbench.lanes import LANES
 
 
 @lean_kernel

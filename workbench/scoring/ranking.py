@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, spread, total, turned, where
+from workbench.lane_memory import turned
+from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, spread, total, where
 from workbench.scoring.running import Cells, Tally, add_to_tally, recent_of
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful

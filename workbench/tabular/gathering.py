@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, Ints, aligned
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
-from workbench.lanes import LANES, fetch, lane_numbers, larger, largest, spread, store, turned, where
+from workbench.lane_memory import fetch, store, turned
+from workbench.lanes import LANES, lane_numbers, larger, largest, spread, where
 
 Coded = tuple[NDArray[Any], Floats | None]
 """A column's numbers; or its indices, and the values that they stand for. These end with NaN, for -1."""

@@ -13,7 +13,8 @@ from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.lane_math import log
-from workbench.lanes import LANES, load, store
+from workbench.lane_memory import load, store
+from workbench.lanes import LANES
 from workbench.plugins.learners.auto.evidence import FIGURES, KNOWN, MAX_MEMBERS, Evidence
 from workbench.plugins.learners.gradient.vectors import add_row, dot
 

@@ -3,24 +3,16 @@
 Gaussians lie in a table by record, statistic and feature. A record describes one class.
 """
 
+from typing import Any
+
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.batch import LEARN, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.lane_math import exp, log
-from workbench.lanes import (
-    LANES,
-    Lanes,
-    in_lane,
-    lane_numbers,
-    larger,
-    load,
-    smaller,
-    spread,
-    store,
-    total,
-    where,
-)
+from workbench.lane_memory import load, store
+from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, larger, smaller, spread, total, where
 
 WEIGHT, MEAN, SQUARES, PRECISION, LOG_PRECISION, STATISTICS = range(6)
 
@@ -35,6 +27,12 @@ _FARTHEST = 1500.0
 """Squared deviations count up to this, so a value that fits no class leaves the rest to decide."""
 _LEAST_SMOOTHING, _WEIGHT_FOR_LAPLACE = 0.1, 400.0
 _LOG_TWO_PI = float(np.log(2.0 * np.pi))
+
+
+@lean_inline_helper
+def label_to_learn(rows: Rows, row: int) -> Any:
+    """Unsigned, which spares each use the test for counting from the end. 0 if the row is not learned."""
+    return np.uint16(rows.y[row] if rows.flags[row] & LEARN else 0)
 
 
 @lean_inline_helper

@@ -6,14 +6,16 @@ from numpy.typing import NDArray
 from workbench.arrays import Bools, Floats, aligned, padded
 from workbench.batch import LEARN, PREDICT, Batch, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lane_math import log, numbers_at
-from workbench.lanes import LANES, Lanes, keep_loops_rolled, load, multiply_add, spread, store, whole_lanes
+from workbench.lane_math import log
+from workbench.lane_memory import keep_loops_rolled, load, numbers_at, store
+from workbench.lanes import LANES, Lanes, multiply_add, spread, whole_lanes
 from workbench.learner import Learner, Model
 from workbench.plugins.learners.bayes.likelihoods import (
     FACTORS_PER_LOG,
     STATISTICS,
     add_to_class,
     add_to_gaussians,
+    label_to_learn,
     log_density,
     scores_to_votes,
     smoothing_at,
@@ -118,7 +120,7 @@ def _step(
         if rows.flags[row] & PREDICT:
             _vote(tables, values, cells, scores, votes[row])
         if rows.flags[row] & LEARN:
-            _learn(tables, values, cells, np.uint32(rows.y[row]), rows.weight[row])
+            _learn(tables, values, cells, label_to_learn(rows, row), rows.weight[row])
 
 
 @lean_inline_helper

@@ -10,8 +10,9 @@ from workbench.batch import LEARN, PREDICT, Batch, Rows
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.detector import DRIFT, STABLE, WARNING
-from workbench.lanes import keep_loops_rolled
+from workbench.lane_memory import keep_loops_rolled
 from workbench.plugins.detectors.adaptive_window import add_error, clear_window, new_windows
+from workbench.plugins.learners.bayes.likelihoods import label_to_learn
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
@@ -24,7 +25,6 @@ from workbench.plugins.learners.trees.core.regression import (
     prediction,
 )
 from workbench.plugins.learners.trees.core.routing import Ways, room_for_ways, route, route_in_turn
-from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.hoeffding_tree_regressor import RegressionModel
 from workbench.randomness import uniform

@@ -7,7 +7,8 @@ from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, Batch, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.lane_math import log
-from workbench.lanes import LANES, larger, load, store, whole_lanes
+from workbench.lane_memory import load, store
+from workbench.lanes import LANES, larger, whole_lanes
 from workbench.learner import Model
 from workbench.parallel import in_parallel, thread_count
 from workbench.plugins.learners.ensembles.any_learner import EnsembleOfAny

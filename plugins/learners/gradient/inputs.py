@@ -12,17 +12,8 @@ from numpy.typing import NDArray
 from workbench.arrays import Floats, Ints, aligned, padded
 from workbench.batch import Batch, Sparse
 from workbench.compiled import lean_inline_helper
-from workbench.lane_math import picked
-from workbench.lanes import (
-    LANES,
-    Lanes,
-    lane_numbers,
-    load,
-    load_where,
-    store,
-    where,
-    whole_lanes,
-)
+from workbench.lane_memory import load, load_where, picked, store
+from workbench.lanes import LANES, Lanes, lane_numbers, where, whole_lanes
 from workbench.plugins.learners.gradient.scaling import (
     Scaler,
     new_scaler,

@@ -8,17 +8,8 @@ import numpy as np
 from workbench.arrays import Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lanes import (
-    LANES,
-    keep_loops_rolled,
-    lane_numbers,
-    load,
-    multiply_add,
-    spread,
-    store,
-    total,
-    where,
-)
+from workbench.lane_memory import keep_loops_rolled, load, store
+from workbench.lanes import LANES, lane_numbers, multiply_add, spread, total, where
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,

@@ -9,7 +9,8 @@ import numpy as np
 
 from workbench.arrays import Floats, aligned
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.lanes import LANES, Lanes, larger, load, smaller, spread, square_root, store, where
+from workbench.lane_memory import load, store
+from workbench.lanes import LANES, Lanes, larger, smaller, spread, square_root, where
 from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments
 
 EAGER_ROWS = 1024

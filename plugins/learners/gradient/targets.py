@@ -12,16 +12,15 @@ import numpy as np
 from workbench.arrays import Floats, Ints, aligned, padded
 from workbench.compiled import lean_inline_helper
 from workbench.lane_math import exp
+from workbench.lane_memory import load, store
 from workbench.lanes import (
     LANES,
     in_lane,
     lane_numbers,
     larger,
     largest,
-    load,
     smaller,
     spread,
-    store,
     total,
     where,
     whole_lanes,

@@ -4,8 +4,9 @@ from workbench.arrays import Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_kernel
-from workbench.lanes import keep_loops_rolled
+from workbench.lane_memory import keep_loops_rolled
 from workbench.learner import Model
+from workbench.plugins.learners.bayes.likelihoods import label_to_learn
 from workbench.plugins.learners.trees.core.growth import learn_at_leaf, split
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
@@ -17,12 +18,7 @@ from workbench.plugins.learners.trees.core.pools import (
 )
 from workbench.plugins.learners.trees.core.routing import route
 from workbench.plugins.learners.trees.core.split_search import best_split, hoeffding_bound
-from workbench.plugins.learners.trees.core.statistics import (
-    count_class,
-    label_to_learn,
-    observe,
-    read_categories,
-)
+from workbench.plugins.learners.trees.core.statistics import count_class, observe, read_categories
 from workbench.plugins.learners.trees.core.voting import examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema

@@ -7,7 +7,7 @@ from workbench.batch import LEARN, PREDICT, Rows
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.detector import DRIFT, STABLE, WARNING
-from workbench.lanes import keep_loops_rolled
+from workbench.lane_memory import keep_loops_rolled
 from workbench.learner import Model
 from workbench.plugins.detectors.adaptive_window import (
     add_error,
@@ -16,6 +16,7 @@ from workbench.plugins.detectors.adaptive_window import (
     window_mean,
     window_width,
 )
+from workbench.plugins.learners.bayes.likelihoods import label_to_learn
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
 from workbench.plugins.learners.trees.core.layout import LEAF, Tree
 from workbench.plugins.learners.trees.core.model import AdaptingModel
@@ -26,7 +27,6 @@ from workbench.plugins.learners.trees.core.pools import (
     new_leaf,
 )
 from workbench.plugins.learners.trees.core.routing import route
-from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.tables import find_cell
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier

@@ -4,14 +4,14 @@ from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_kernel
-from workbench.lanes import keep_loops_rolled
+from workbench.lane_memory import keep_loops_rolled
 from workbench.learner import Model
+from workbench.plugins.learners.bayes.likelihoods import label_to_learn
 from workbench.plugins.learners.trees.core.growth import attempt_split, learn_at_leaf
 from workbench.plugins.learners.trees.core.layout import Tree
 from workbench.plugins.learners.trees.core.model import TreeModel
 from workbench.plugins.learners.trees.core.pools import must_pause, new_leaf
 from workbench.plugins.learners.trees.core.routing import Ways, room_for_ways, route, route_in_turn
-from workbench.plugins.learners.trees.core.statistics import label_to_learn
 from workbench.plugins.learners.trees.core.voting import chosen_class, examine, write_scores
 from workbench.plugins.learners.trees.settings import GrowingClassifier
 from workbench.schema import Schema

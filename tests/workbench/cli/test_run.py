@@ -134,6 +134,14 @@ def test_target_reaches_the_files_inside_other_streams(workbench, tmp_path):
     assert "target of its own" in workbench("describe", "SEA", "--target", "kind")[2]
 
 
+def test_predict_needs_no_date_that_the_model_never_reads(workbench, tmp_path):
+    (tmp_path / "old.csv").write_text("day,x,y\n" + "2024-01-02,0.1,a\n2024-01-02,0.9,b\n" * 20)
+    (tmp_path / "new.csv").write_text("x\n0.9\n0.1\n")
+    workbench("run", "--stream", "old.csv", "--learner", "KNN", "--out", "a.wbr")
+    workbench("predict", "a.wbr", "new.csv", "--out", "out.csv")
+    assert pd.read_csv("out.csv")["prediction"].tolist() == ["b", "a"]
+
+
 def test_predict_knows_the_missing_words_of_the_training_file(workbench, tmp_path):
     (tmp_path / "a.csv").write_text("size,kind\n" + "1,p\n2,p\n3,p\n8,q\n12,q\n" * 20)
     (tmp_path / "new.csv").write_text("size,note\n999,x\n,x\n")

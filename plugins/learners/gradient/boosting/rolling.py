@@ -5,7 +5,8 @@ from typing import NamedTuple
 from workbench.arrays import Flags, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
-from workbench.lanes import spread, store
+from workbench.lane_memory import store
+from workbench.lanes import spread
 from workbench.plugins.detectors.adaptive_window import add_error, window_width
 from workbench.plugins.learners.gradient.boosting.fitting import (
     CURVATURE,

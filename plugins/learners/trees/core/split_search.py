@@ -7,13 +7,13 @@ import numpy as np
 
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.lane_math import LN_2, log, normal_below
+from workbench.lane_memory import load
 from workbench.lanes import (
     LANES,
     Lanes,
     in_lane,
     lane_numbers,
     larger,
-    load,
     smaller,
     spread,
     square_root,

@@ -3,30 +3,17 @@
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.batch import LEARN, Rows
 from workbench.compiled import lean_inline_helper
-from workbench.lane_math import numbers_at
-from workbench.lanes import (
-    LANES,
-    larger,
-    load,
-    smaller,
-    store,
-)
+from workbench.lane_memory import load, numbers_at, store
+from workbench.lanes import LANES, larger, smaller
 from workbench.plugins.learners.bayes.likelihoods import (
     add_to_class,
     add_to_gaussians,
     usable,
 )
-from workbench.plugins.learners.trees.core.layout import HEAD, HIGHEST, LOWEST, OWN, VALUES, Index, Tree
+from workbench.plugins.learners.trees.core.layout import HEAD, HIGHEST, LOWEST, OWN, VALUES, Tree
 from workbench.plugins.learners.trees.core.pools import new_cell, new_gaussian
 from workbench.plugins.learners.trees.core.tables import add_cell, find_cell
-
-
-@lean_inline_helper
-def label_to_learn(rows: Rows, row: int) -> Index:
-    """0 for a row that is not to be learned."""
-    return np.uint16(rows.y[row] if rows.flags[row] & LEARN else 0)
 
 
 @lean_inline_helper

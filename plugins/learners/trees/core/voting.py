@@ -5,14 +5,8 @@ import numpy as np
 from workbench.arrays import Floats
 from workbench.compiled import lean_inline_helper
 from workbench.lane_math import log
-from workbench.lanes import (
-    LANES,
-    Lanes,
-    load,
-    multiply_add,
-    spread,
-    store,
-)
+from workbench.lane_memory import load, store
+from workbench.lanes import LANES, Lanes, multiply_add, spread
 from workbench.plugins.learners.bayes.likelihoods import (
     FACTORS_PER_LOG,
     log_density,
