@@ -14,7 +14,7 @@ from workbench.widgets.controls import label, named, row, tip
 from workbench.widgets.experiment_panel import ExperimentPanel
 from workbench.widgets.icons import set_icon
 from workbench.widgets.pace import PACES
-from workbench.widgets.runner import Runner
+from workbench.widgets.runner import Runner, State
 
 if TYPE_CHECKING:
     from workbench.engine import Run
@@ -144,18 +144,18 @@ class RunControls(QFrame):
         if earlier and self.panel.valid and self.panel.valid.stream == earlier.stream:
             self.panel.edit(stream=experiment.stream.to_data())
 
+    def _run_command(self, state: State) -> str:
+        """What the main button would do now; empty if nothing."""
+        if state == "idle":
+            return "Run"
+        if self._is_edited():
+            return "Restart"
+        return "Resume" if state == "paused" else ""
+
     def _enable(self) -> None:
         state = "idle" if self._study else self.runner.state
         is_going = state in ("running", "paused")
-        name = (
-            "Run"
-            if state == "idle"
-            else "Restart"
-            if self._is_edited()
-            else "Resume"
-            if state == "paused"
-            else ""
-        )
+        name = self._run_command(state)
         self.run.setEnabled(bool(name))
         self.run.setText(f"&{name or 'Run'}")
         self.run.setIconText(name or "Run")

@@ -36,10 +36,7 @@ LOADS = {
     "A pure-Python plugin": {"learners": ["PurePython", "HoeffdingTree"]},
     "10,000 events": {"learners": [JUMPY]},
 }
-LONG_RUN = {
-    "stream": {"use": "InjectedDrift", "stream": "SEA"},
-    "learners": [{"use": "OnDrift", "learner": "NaiveBayes", "detector": "DDM"}],
-}
+CHEAP = {"use": "Watch", "learner": "NaiveBayes", "detectors": ["RDDM"]}
 STAGES = 20
 
 
@@ -123,8 +120,8 @@ def memory(window, frames, wait):
 def long_run(window, frames, wait, instances):
     """Prints as it goes, on standard error. Returns the status line at the end."""
     runner, instances = window.view.runner, int(instances)
-    stream = LONG_RUN["stream"] | {"at": [instances * part // 10 for part in range(1, 10)]}
-    _start(window, **LONG_RUN | {"stream": stream, "instances": instances})
+    stream = {"use": "Drifting", "at": [instances // 2]}
+    _start(window, stream=stream, learners=[CHEAP], instances=instances)
     wait(lambda: not runner.active or (runner.result and runner.result.instances))
     print("| Instances | Instances/s | Frames/s | Longest stall | Memory | Events |", file=sys.stderr)
     print("|---|---|---|---|---|---|", file=sys.stderr)

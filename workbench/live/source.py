@@ -42,9 +42,8 @@ class LiveSource(TableSource):
     def seek(self, position: int, bookmark: Any) -> None:
         """Read the rows again, under the saved schema: more first rows could suggest another."""
         schema, checksums = bookmark
-        names = [column.name for column in (*schema.features, *schema.extras, schema.target)]
-        head = [chunk.with_columns([*names, *chunk.columns]) for chunk in self._waiting if chunk.rows]
-        self._encoder = resumed_encoder(self._encoder, schema, head or list(self._waiting), self._stream)
+        head = [chunk for chunk in self._waiting if chunk.rows] or list(self._waiting)
+        self._encoder = resumed_encoder(self._encoder, schema, head, self._stream)
         self.schema, wait = schema, Wait(f"the first {position:,} rows of {self._table.name}")
         for batch in self.batches(position):
             wait.check()
@@ -78,7 +77,9 @@ class LiveSource(TableSource):
 
 def resumed_encoder(fresh: Encoder, schema: Schema, head: list[Chunk], settings: ColumnSettings) -> Encoder:
     """An encoder that goes on with a saved schema, and is as wary of odd labels as the fresh one."""
-    encoder = Encoder.matching(schema, head, settings)
+    names = [column.name for column in (*schema.features, *schema.extras, schema.target)]
+    widened = [chunk.with_columns([*names, *chunk.columns]) for chunk in head]
+    encoder = Encoder.matching(schema, widened, settings)
     if isinstance(encoder.target, ClassReader) and isinstance(fresh.target, ClassReader):
         encoder.target.guessed = fresh.target.guessed and encoder.target.categories.by_value
     return encoder

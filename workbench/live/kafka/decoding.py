@@ -104,9 +104,7 @@ class Decoder:
 
     def resume(self, schema: Schema, layout: Layout) -> None:
         self.layout, self._target = layout, schema.target.name
-        names = [column.name for column in (*schema.features, *schema.extras, schema.target)]
-        head = [chunk.with_columns([*names, *chunk.columns]) for chunk in self._sample]
-        self._encoder = resumed_encoder(self._encoder, schema, head, self._settings)
+        self._encoder = resumed_encoder(self._encoder, schema, self._sample, self._settings)
         self._is_guess = self._is_guess and not schema.classes
 
     def split(self, lot: Lot) -> Split:

@@ -96,7 +96,7 @@ class TopicSource(Source):
     def bookmark(self) -> Any:
         if self._outputs:
             # What a checkpoint covers is not predicted again, so it must have gone out.
-            self._outputs.sender.flush(patience=5.0 if self._feed.connection == "connected" else 0.0)
+            self._flush(self._outputs)
         self._bookmarked = dict(self._offsets)
         counts = self._counts | {"expired": self._counts["expired"] + self._feed.expired}
         decoding = self._decoder.schema, self._decoder.layout
@@ -115,9 +115,12 @@ class TopicSource(Source):
     def close(self) -> None:
         super().close()
         if self._outputs and self._outputs.sender.producer is not None:
-            self._outputs.sender.flush(patience=5.0 if self._feed.connection == "connected" else 0.0)
+            self._flush(self._outputs)
             self._outputs.sender.close()
         self._feed.close()
+
+    def _flush(self, outputs: Outputs) -> None:
+        outputs.sender.flush(patience=5.0 if self._feed.connection == "connected" else 0.0)
 
     def _read_head(self, like: Schema | None) -> Decoder:
         settings, feed = self._settings, self._feed
@@ -193,11 +196,7 @@ class TopicSource(Source):
         stop = self._done = lot.size if is_all else int(decoded.rows_at[first + count])
         read = slice(start, stop)
         self._offsets.update(zip(lot.lanes[read].tolist(), (lot.offsets[read] + 1).tolist(), strict=True))
-        if (
-            skipped := [index for index in range(start, stop) if index in decoded.problems]
-            if decoded.problems
-            else []
-        ):
+        if decoded.problems and (skipped := [at for at in range(start, stop) if at in decoded.problems]):
             self._counts["skipped"] += len(skipped)
             self._last_skipped = f"{self._topics.place(lot, skipped[-1])}: {decoded.problems[skipped[-1]]}"
         batch, join = decoded.rows.slice(first, first + len(rows_at)), self._join
