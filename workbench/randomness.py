@@ -5,7 +5,6 @@ is saved with its model and shared with no other thread.
 """
 
 import hashlib
-import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,23 +42,3 @@ def uniform(random: Random) -> float:
 def below(random: Random, count: int) -> int:
     """One of 0, 1, …, count - 1."""
     return int(uniform(random) * count)
-
-
-@inline
-def normal(random: Random) -> float:
-    radius = math.sqrt(-2.0 * math.log(1.0 - uniform(random)))
-    return radius * math.cos(2.0 * math.pi * uniform(random))
-
-
-@inline
-def poisson(random: Random, mean: float) -> int:
-    if mean > 100.0:
-        return max(0, int(mean + math.sqrt(mean) * normal(random) + 0.5))
-    chance = math.exp(-mean)
-    remaining = uniform(random) - chance
-    count = 0
-    while remaining > 0.0 and chance > 0.0:
-        count += 1
-        chance *= mean / count
-        remaining -= chance
-    return count
