@@ -1,6 +1,8 @@
 """Each learner's scores and costs, with the baseline's beneath."""
 
 import math
+from collections import Counter
+from operator import attrgetter
 
 from workbench.figures.series import COSTS, plottable, scope_text
 from workbench.report import USUAL_METRICS
@@ -104,6 +106,7 @@ def _row(index: int | None, learner: LearnerResult, scores: tuple[Cell, ...]) ->
     name = Cell(learner.title, dot=series_colour(index))
     if learner.error:
         return [name, Cell(f"Failed: {learner.error}", colour=theme().danger, spans=True)]
-    alarms = sum(event.kind in ("drift", "member_drift") for event in learner.events)
+    kinds = Counter(map(attrgetter("kind"), learner.events))
+    alarms = kinds["drift"] + kinds["member_drift"]
     costs = count_text(learner.throughput), size_text(learner.size)
     return [name, *scores, *map(Cell, (whole_text(alarms) if learner.events else NOTHING, *costs))]

@@ -23,6 +23,8 @@ Phase = Literal["preparing", "opening", "running", "paused", "ended"]
 
 _PACED_BATCH_SECONDS = 0.02
 _QUIET_SECONDS = 0.01
+_RESULT_SECONDS = 0.012
+"""At full speed batches come several to a frame, and a result for each would be wasted."""
 
 
 class Worker:
@@ -46,11 +48,13 @@ class Worker:
         """The learner and instance of the alarm at which it paused."""
         self._experiment, self._listeners = experiment, listeners
         self._preparation, self._earlier_preparation = Preparation(experiment), earlier_preparation
+        self._is_repeatable = experiment.stream.is_repeatable()
         self._isolation = Isolation()
         self._stage: Phase = "opening"
         self._paused = self._stopping = self._closing = False
         self._steps: deque[int | None] = deque()
         self._step_until = 0
+        self._result_due = 0.0
         self._jobs: deque[tuple[Callable[[Run], object], Future]] = deque()
         self._wake = threading.Event()
         # A daemon, so that a stream that never answers cannot keep the program alive.
@@ -138,6 +142,8 @@ class Worker:
             if pace is not self.pace or self._paused:
                 due, pace = time.monotonic(), self.pace
             if not is_stepping and (self._paused or time.monotonic() < due):
+                if self.result.instances != run.instances:
+                    self.result = run.result()
                 self._serve(run, wait=None if self._paused else due - time.monotonic())
                 continue
             rate, started = pace.rate(length), time.monotonic()
@@ -158,8 +164,12 @@ class Worker:
     def _advance(self, run: Run, rows: int) -> None:
         before = run.instances
         run.advance(rows)
-        self.result = run.result()
-        if not self.pauses_at_alarm:
+        pauses_at_alarm = self.pauses_at_alarm
+        # A live stream's next read may block, so what it has given is shown at once.
+        if time.monotonic() < self._result_due and not pauses_at_alarm and self._is_repeatable:
+            return
+        self.result, self._result_due = run.result(), time.monotonic() + _RESULT_SECONDS
+        if not pauses_at_alarm:
             return
         for index, learner in enumerate(self.result.learners):
             for event in reversed(learner.events):

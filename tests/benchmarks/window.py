@@ -36,7 +36,7 @@ LOADS = {
     "A pure-Python plugin": {"learners": ["PurePython", "HoeffdingTree"]},
     "10,000 events": {"learners": [JUMPY]},
 }
-CHEAP = {"use": "Watch", "learner": "NaiveBayes", "detectors": ["RDDM"]}
+CHEAP = {"use": "Watch", "learner": "NaiveBayes", "detectors": ["DDM"]}
 STAGES = 20
 
 

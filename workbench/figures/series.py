@@ -91,7 +91,10 @@ _NO_EVENTS: _SourceEvents = ([], np.zeros(0), np.zeros(0, np.int64))
 
 
 class EventSorter:
-    """Sorts events by their source. Kept from one frame to the next, it handles only the new ones."""
+    """Sorts events by their source. Kept from one frame to the next, it handles only the new ones.
+
+    What it gives is good until it is next asked.
+    """
 
     def __init__(self) -> None:
         self._sorted: dict[int, tuple[tuple[Event, ...], dict[str, _SourceEvents]]] = {}
@@ -104,14 +107,16 @@ class EventSorter:
         else:
             for source, count in Counter(event.source for event in seen[:-shared]).items():
                 earlier, instances, kinds = by_source[source]
-                by_source[source] = earlier[count:], instances[count:], kinds[count:]
+                del earlier[:count]
+                by_source[source] = earlier, instances[count:], kinds[count:]
         fresh: dict[str, list[Event]] = {}
         for event in events[shared:]:
             fresh.setdefault(event.source, []).append(event)
         for source, added in fresh.items():
-            earlier, instances, kinds = by_source.get(source, _NO_EVENTS)
+            earlier, instances, kinds = by_source.get(source) or ([], *_NO_EVENTS[1:])
+            earlier += added
             by_source[source] = (
-                earlier + added,
+                earlier,
                 np.append(instances, [event.instance for event in added]),
                 np.append(kinds, [EVENT_KINDS.index(event.kind) for event in added]),
             )
