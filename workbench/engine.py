@@ -111,7 +111,7 @@ class Run:
         self.state: RunState = "running"
         self.error: str | None = None
         self.seconds = 0.0
-        self._sizer = BatchSizer(batch_size, watched)
+        self._sizer = BatchSizer(batch_size, watched, all(part.compiled for part in experiment.parts()))
         self._scorekeeper = Scorekeeper(may_lag=not watched and experiment.checkpoint is None)
         _check_nesting(experiment.stream)
         self.source = experiment.stream.start(experiment.seed)
@@ -208,7 +208,7 @@ class Run:
             return self._end_without_learners()
         if self.instances == self.limit:
             return self._end("finished")
-        size = self._sizer.size
+        size = self._sizer.rows_for(self.progress.schema.outputs)
         remaining = self.limit and self.limit - self.instances
         batch = self.source.read(min(size, at_most or size, remaining or size))
         if batch is None:
@@ -220,7 +220,7 @@ class Run:
         started = working_time()
         plans = self.progress.schedule.plan(self.progress.known.added_to(batch))
         report = self._scorekeeper.step(self.progress, plans)
-        self._sizer.note(len(batch), working_time() - started, self.progress.schema.outputs)
+        self._sizer.note(len(batch), working_time() - started)
         if self._checkpoints:
             self._checkpoints.note(batch)
         for listener in self.listeners:

@@ -25,7 +25,7 @@ class Track(Stateful):
         self.name, self.title, self.scoreboard = name, title, scoreboard
         self.models: list[Model] = []
         """One for each fold."""
-        self.events: tuple[Event, ...] = ()
+        self.events: list[Event] = []
         self.error: str | None = None
         self.seconds = 0.0
         self.costs = np.zeros((0, 3))
@@ -61,7 +61,7 @@ class Track(Stateful):
         scores = self.scoreboard.scores(final)
         model = self.models[0] if final and self.models and not self.error else None
         costs = Costs(*self.costs.T)
-        return LearnerResult(self.name, self.title, scores, self.events, costs, self.error, model)
+        return LearnerResult(self.name, self.title, scores, tuple(self.events), costs, self.error, model)
 
     def _on_arrival(self, plans: list[Plan], votes: list[Floats]) -> list[Floats]:
         self.unscored = self.unscored or [Waiting() for _ in plans]
@@ -75,7 +75,10 @@ class Track(Stateful):
         # The first fold speaks for all, so that a lane shows one model's story.
         events, *_ = [model.take_events() for model in self.models]
         if events:
-            self.events = (*self.events, *sorted(events))[-MAX_EVENTS:]
+            # In place, or each batch of a long run would copy them all. A 0.1.0 checkpoint has a tuple.
+            self.events = list(self.events) if isinstance(self.events, tuple) else self.events
+            self.events += sorted(events)
+            del self.events[:-MAX_EVENTS]
 
     def _note_costs(self, instances: int) -> None:
         earlier = self.costs[1::2] if len(self.costs) >= _MAX_COST_POINTS else self.costs

@@ -74,12 +74,15 @@ def race(shape, names, folder):
     for name in names:
         moa_name, make_river = peers[name]
         learner = Learner.model_validate(name)
-        rate = len(frame) / best_seconds(lambda learner=learner: run(table, [learner]).summary, 0.5)
-        cells = [count_text(rate), score(run(table, [learner]).summary.iloc[0, 0])]
+        time_ours = partial(best_seconds, lambda learner=learner: run(table, [learner]).summary, 1.0)
+        before = time_ours()
         rivals = [
             _attempt(lambda moa_name=moa_name: time_moa(folder / "race.arff", moa_name, seconds=1.5)[0]),
             make_river and _attempt(partial(time_river, make_river, frame, seconds=1.0)),
         ]
+        # Before and after the peers, since a shared machine's speed comes and goes over seconds.
+        rate = len(frame) / min(before, time_ours())
+        cells = [count_text(rate), score(run(table, [learner]).summary.iloc[0, 0])]
         for rival in rivals:
             cells += [count_text(rival.rate), score(rival.score)] if rival else ["–", "–"]
         fastest = max((rival.rate for rival in rivals if rival), default=None)

@@ -4,9 +4,9 @@ from workbench.batch_size import BatchSizer
 
 
 def settled_size(seconds_for):
-    sizer = BatchSizer(None, watched=True)
+    sizer = BatchSizer(None, watched=True, compiled=True)
     for _ in range(100):
-        sizer.note(sizer.size, seconds_for(sizer.size), outputs=2)
+        sizer.note(sizer.size, seconds_for(sizer.size))
     return sizer.size
 
 

@@ -31,7 +31,7 @@ def read_matrix(matrix: Any, names: Sequence[str], target: pd.Series, name: str)
     """A SciPy sparse matrix of features. It stays sparse only if it is wide."""
     rows, wide = matrix.tocsr(), matrix.shape[1] > MAX_DENSE_COLUMNS
     rows.sort_indices()
-    entries, labels = Sparse.of(rows.indptr, rows.indices, rows.data), _whole_column(target)
+    entries, labels = Sparse.of(rows.indptr, rows.indices, rows.data), _whole_column(target.array)
 
     def chunks() -> Chunks:
         step = _CHUNK_ROWS if wide else _DENSIFIED_ROWS

@@ -19,7 +19,7 @@ from workbench.tabular.limits import head_rows
 from workbench.tabular.raw import CellError, Chunk, RawTable, located, quoted
 from workbench.tabular.stream import ColumnSettings
 
-_BLOCK_CELLS = 500_000
+_BLOCK_CELLS = 2**20
 _MAX_HEAD_BYTES = 64 * 2**20
 _MAX_SCANNED_CELLS = 100_000_000
 """A few seconds' reading."""
