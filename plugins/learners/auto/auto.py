@@ -94,7 +94,7 @@ def _linear_seats(schema: Schema) -> list[Seat]:
 
 def _families(task: Task) -> list[Family]:
     """Between them, these have the kernels of all the dense seats and of the stacker."""
-    trees = [AdaptiveRandomForest(), OnDrift(learner=NaiveBayes())]
-    families = (trees, [MLP(), LinearSVM()], [WindowedBoosting()], [KNN()])
+    bayes = OnDrift(learner=NaiveBayes())
+    families = ([AdaptiveRandomForest()], [MLP(), LinearSVM()], [WindowedBoosting()], [KNN()], [bayes])
     stacker = partial(Stack, seats=[Seat("", NoChange())], recent_labels=True, seed=1)
     return [*([each.build for each in family if task in each.tasks] for family in families), [stacker]]

@@ -39,9 +39,10 @@ class LinearModel(EncodingModel):
     def process(self, batch: Batch, votes: Floats) -> None:
         state = self.linear, self.encoder, self.target
         given, done = (batch.rows, batch.sparse or NO_SPARSE, room_for_inputs(self.encoder, batch)), 0
+        is_first = not self.linear.learned[0]  # Both kernels are then called, so that one run compiles both.
         if self.target.known[0] <= 2:
             done = call_kernel(self, step_with_one_score, state, *given, votes)
-        if done < len(batch):
+        if done < len(batch) or is_first:
             call_kernel(self, step_with_scores, state, *given, room_for_outputs(self.target), votes, done)
 
     def view(self, member: int = 0) -> ModelView:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from workbench.arrays import Bools, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
@@ -84,6 +85,8 @@ def step(
     sparse: Sparse,
     votes: Floats,
 ) -> None:
+    net, scratch = by_reference(net), by_reference(scratch)
+    pending, query = by_reference(pending), by_reference(query)
     for row in range(len(rows.y)):
         listed = encode(encoder, rows.x, sparse, row, inputs, rows.flags[row] & LEARN != 0)
         if rows.flags[row] & PREDICT:
