@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from workbench.tabular.writers import write_stream as write_stream
     from workbench.transform import Transform as Transform
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `workbench --help` waits for no library.
 _HOMES = {

@@ -37,7 +37,7 @@ class _InMemory(Stream):
         return Source(self.batch.schema, [self.batch])
 
 
-def words(rows=20_000, vocabulary=50_000, length=60):
+def words(rows=20_000, vocabulary=5_000, length=60):
     random = np.random.default_rng(5)
     drawn = random.zipf(1.2, rows * length) % vocabulary
     x = csr_array((np.ones(len(drawn)), (np.repeat(np.arange(rows), length), drawn)), (rows, vocabulary))
@@ -86,7 +86,7 @@ if __name__ == "__main__":
         "Accuracy",
         "Times the faster",
     ]
-    shapes = {name: one_hot(name) for name in ("All nominal", "3,000 categories")} | {"50,000 words": words()}
+    shapes = {name: one_hot(name) for name in ("All nominal", "3,000 categories")} | {"5,000 words": words()}
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "race.arff"
         print_table(header, (line for name, data in shapes.items() for line in race(name, *data, path)))
