@@ -75,7 +75,7 @@ class Track(Stateful):
         # The first fold speaks for all, so that a lane shows one model's story.
         events, *_ = [model.take_events() for model in self.models]
         if events:
-            # In place, or each batch of a long run would copy them all. A 0.1.0 checkpoint has a tuple.
+            # In place, or each batch of a long run would copy them all. Version 1 saved a tuple.
             self.events = list(self.events) if isinstance(self.events, tuple) else self.events
             self.events += sorted(events)
             del self.events[:-MAX_EVENTS]

@@ -19,7 +19,7 @@ from workbench.state import Stateful
 _RECORDS = {record.__name__: record for record in (Schema, Column, Batch)}
 
 _MOVED = {
-    # Release 0.1.0 kept naive Bayes as a tree that never splits, and as such it goes on.
+    # Version 1 of the format kept naive Bayes as a tree that never splits, and as such it goes on.
     "workbench.plugins.learners.trees.naive_bayes:NaiveBayesModel": (
         "workbench.plugins.learners.trees.hoeffding_tree:HoeffdingModel"
     )

@@ -8,18 +8,21 @@ import pytest
 from workbench import Experiment, Result, Study, run
 from workbench.plugins.learners import NaiveBayes, Saved
 
-each_version = pytest.mark.parametrize(
-    "folder", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda folder: folder.name
-)
+RELEASED = Path(__file__).parent / "released"
 
 
-@each_version
+def each_version(name):
+    folders = sorted(path.parent for path in RELEASED.glob(f"*/{name}"))
+    return pytest.mark.parametrize("folder", folders, ids=lambda folder: folder.name)
+
+
+@each_version("experiment.toml")
 def test_an_experiment_and_a_study_open(folder):
     assert run(Experiment.load(folder / "experiment.toml")).true_drifts == [500]
     assert len(Study.load(folder / "study.toml").grid().cells()) == 8
 
 
-@each_version
+@each_version("regression.wbr")
 def test_every_model_of_a_result_goes_on_learning(folder):
     saved = Result.load(folder / "regression.wbr")
     assert saved.instances == 300 and saved.summary.notna().all(axis=None)
@@ -27,7 +30,7 @@ def test_every_model_of_a_result_goes_on_learning(folder):
     assert run(saved.experiment.stream, learners, instances=200).errors == {}
 
 
-@each_version
+@each_version("classification.wbr")
 def test_a_checkpoint_of_every_learner_detector_and_transform_resumes(folder, tmp_path):
     path = shutil.copy(folder / "classification.wbr", tmp_path)
     resumed = run(Result.load(path).experiment, instances=500, checkpoint=path)
@@ -35,7 +38,7 @@ def test_a_checkpoint_of_every_learner_detector_and_transform_resumes(folder, tm
 
 
 def test_naive_bayes_that_was_saved_as_a_tree_goes_on_as_a_new_one_would(tmp_path):
-    path = shutil.copy(Path(__file__).parent / "released" / "1" / "classification.wbr", tmp_path)
+    path = shutil.copy(RELEASED / "1" / "classification.wbr", tmp_path)
     saved = Result.load(path).experiment
     resumed = run(saved, instances=500, checkpoint=path).summary.loc["NaiveBayes"]
     fresh = run(saved.stream, NaiveBayes(), saved.evaluator, instances=500, seed=saved.seed).summary.iloc[0]
