@@ -1,5 +1,6 @@
 """Drift Workbench: machine learning on data streams."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from workbench.transform import Transform as Transform
 
 __version__ = "0.2.0"
+
+# numba colours the many messages that it never shows, which takes up to a tenth of a compile.
+os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
 
 # Imported on first use, so that `workbench --help` waits for no library.
 _HOMES = {

@@ -70,7 +70,7 @@ def scaling(sizes):
 def every_learner():
     for name, learner in registry().all("learners").items():
         if learner.compiled and learner.group not in ("Baselines", "Wrappers"):
-            yield from ((name, task) for task in learner.tasks)
+            yield from ((name, task) for task in learner().tasks)
 
 
 def first_compiles(folder, cases):
