@@ -153,7 +153,9 @@ class Worker:
             took = time.monotonic() - started
             # A slow batch is not made up for by a rush afterwards.
             due = max(due + (run.instances - before) / rate, time.monotonic() - _PACED_BATCH_SECONDS)
-            self._serve(run, wait=0 if run.instances > before else _QUIET_SECONDS)
+            # Any other stream that gives no rows is busy, as while it shuffles.
+            is_quiet = run.instances == before and not self._is_repeatable
+            self._serve(run, wait=_QUIET_SECONDS if is_quiet else 0)
 
     def _batch_rows(self, wanted: float, length: int | None) -> int:
         rows = min(wanted, 2**31)

@@ -5,9 +5,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from tests.widgets.driving import column, own_threads
-from workbench import run
+from workbench import Experiment, run
 from workbench.events import Drift
 from workbench.registry import registry
+from workbench.widgets import worker
 from workbench.widgets.export_dialog import ExportDialog
 from workbench.widgets.pace import DEFAULT_PACE, MAX_PACE, PACES
 
@@ -195,3 +196,16 @@ def test_the_study_view_is_built_on_demand_and_hands_experiments_back(app):
     app.window.controls.pace.setValue(len(PACES))
     app.window.study.experiment_opened.emit(experiment.but(seed=4))
     assert app.finish().experiment.seed == 4 and app.view.isVisible()
+
+
+def test_the_worker_does_not_rest_while_a_stream_is_being_shuffled(qtbot, monkeypatch):
+    stream = {"use": "Shuffle", "stream": "SEA", "instances": 20_000}
+    shuffling = worker.Worker(Experiment(stream=stream, learners=["Majority"]), MAX_PACE)
+    monkeypatch.setattr(worker, "_QUIET_SECONDS", 3_600)
+    shuffling.thread.start()
+    try:
+        qtbot.waitUntil(lambda: shuffling.phase == "ended", timeout=120_000)
+    finally:
+        shuffling.close()
+        shuffling.thread.join()
+    assert shuffling.result.instances == 20_000
