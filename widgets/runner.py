@@ -211,7 +211,7 @@ def _warm_up(preparation: Preparation) -> None:
     preparation.run()
     rehearsal = preparation.experiment
     if not preparation.needed:
-        is_compiled = all(part.compiled for part in rehearsal.parts())
+        is_compiled = rehearsal.all_compiled()
         with Run(rehearsal if is_compiled else rehearsal.but(learners=["NoChange"])) as run:
             while run.advance():
                 pass

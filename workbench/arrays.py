@@ -29,6 +29,18 @@ def aligned(shape: Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]
     return np.ndarray(shape, dtype, memory.data, -address % _CACHE_LINE)
 
 
+def aligned_to_hold(array: NDArray[Any], *sizes: int) -> NDArray[Any]:
+    """The array, or an aligned copy padded with zeros if its first axes are shorter than the sizes."""
+    shape = (*map(max, sizes, array.shape), *array.shape[len(sizes) :])
+    if shape == array.shape:
+        return array
+    larger = aligned(shape, array.dtype)
+    # As bytes, because NumPy copies records one field at a time.
+    old_bytes = array.view(np.uint8)
+    larger.view(np.uint8)[tuple(map(slice, old_bytes.shape))] = old_bytes
+    return larger
+
+
 def padded(array: ArrayT, size: int, axis: int = 0, fill: float = 0) -> ArrayT:
     """The array, lengthened to at least `size` along an axis."""
     if array.shape[axis] >= size:

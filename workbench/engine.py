@@ -111,7 +111,7 @@ class Run:
         self.state: RunState = "running"
         self.error: str | None = None
         self.seconds = 0.0
-        self._sizer = BatchSizer(batch_size, watched, all(part.compiled for part in experiment.parts()))
+        self._sizer = BatchSizer(batch_size, watched, experiment.all_compiled())
         self._scorekeeper = Scorekeeper(may_lag=not watched and experiment.checkpoint is None)
         _check_nesting(experiment.stream)
         self.source = experiment.stream.start(experiment.seed)

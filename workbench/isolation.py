@@ -22,7 +22,7 @@ class Isolation:
         self._processes: weakref.WeakSet[HelperProcess] = weakref.WeakSet()
 
     def start_model(self, learner: Learner, schema: Schema, seed: int) -> Model:
-        if all(plugin.compiled for plugin in (learner, *learner.parts())) or not _is_registered(learner):
+        if learner.all_compiled() or not _is_registered(learner):
             return learner.build(schema, seed)
         process = HelperProcess()
         self._processes.add(process)

@@ -62,7 +62,7 @@ class LoopModel:
         self._lessons: list[tuple[Any, Any, Any]] = []
         """What was learned meanwhile, to learn again if one of them is not numeric."""
         # Other libraries may refuse any row, and should do so in the call that brings it.
-        self._may_wait = all(plugin.compiled for plugin in (learner, *learner.parts()))
+        self._may_wait = learner.all_compiled()
 
     @property
     def model(self) -> Model | None:

@@ -99,6 +99,10 @@ class Settings(BaseModel):
                         yield item
                     yield from item.parts()
 
+    def all_compiled(self) -> bool:
+        """Whether every plugin in it is `compiled`, itself included if it is one."""
+        return all(part.compiled for part in (self, *self.parts()) if isinstance(part, Plugin))
+
     def paths(self) -> list[Path]:
         """The files that it and its parts name."""
         return [value for part in (self, *self.parts()) for _, value in part if isinstance(value, Path)]

@@ -21,7 +21,7 @@ class Scorekeeper:
     def __init__(self, may_lag: bool) -> None:
         self._may_lag = may_lag
         self._sideline = Sideline[Marking]()
-        self._unscored: list[tuple[Progress, Report, Marking]] = []
+        self._unscored: tuple[Progress, Report, Marking] | None = None
 
     def step(self, progress: Progress, plans: list[Plan]) -> Report:
         def keep_score() -> Marking:
@@ -32,7 +32,7 @@ class Scorekeeper:
         self._sideline.add(keep_score, at_once=lags)
         report = progress.step(plans)
         marking = self._sideline.finish()
-        self._unscored.append((progress, report, marking))
+        self._unscored = progress, report, marking
         if not lags:
             self._score()
         return report
@@ -43,5 +43,5 @@ class Scorekeeper:
 
     def _score(self) -> None:
         if self._unscored:
-            progress, report, marking = self._unscored.pop()
+            (progress, report, marking), self._unscored = self._unscored, None
             progress.score(report, marking)

@@ -87,7 +87,6 @@ class WordModel(EncodingModel):
         room = len(inputs.dense) + len(inputs.listed)
         bag = Bag(np.zeros(room, np.uint64), np.zeros(room), np.zeros(room))
         scores = np.zeros(whole_lanes(votes.shape[1]))
-        votes.fill(-np.inf)
         _step(self.words, self.encoder, batch.rows, batch.sparse or NO_SPARSE, inputs, bag, scores, votes)
         scores_to_votes(votes)
 

@@ -129,9 +129,7 @@ class Subject(QObject):
             return
         recipe = result.experiment.learners[learner]
         others = sum(each.seconds for each in result.learners) - result.learners[learner].seconds
-        if result.seconds - others < _UNASKED_REPLAY_SECONDS and all(
-            plugin.compiled for plugin in (recipe, *recipe.parts())
-        ):
+        if result.seconds - others < _UNASKED_REPLAY_SECONDS and recipe.all_compiled():
             self.replay()
 
     def replay(self) -> None:

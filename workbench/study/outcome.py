@@ -11,6 +11,7 @@ from workbench.engine import Run
 from workbench.errors import explain
 from workbench.experiment import Experiment
 from workbench.result import Result
+from workbench.scoring.metrics import values_of
 from workbench.scoring.running import OVERALL, RECENT
 from workbench.study.jobs import Job, unpack
 from workbench.study.statistics import mean_and_spread
@@ -85,7 +86,7 @@ def _scores_and_curves(result: Result) -> tuple[dict[str, float], Floats]:
     points = points.part(np.unique(np.searchsorted(points.instances, wanted)))
     # The overall figures ride along as one more point: for a small cell, each call of a formula counts.
     statistics = np.concatenate([points.statistics[:, :, RECENT], points.statistics[-1:, :, OVERALL]])
-    by_fold = np.array([metric.of(statistics) for metric in result.metrics])
+    by_fold = values_of(result.metrics, statistics)
     values = by_fold[..., 0] if by_fold.shape[-1] == 1 else mean_and_spread(by_fold)[0]
     scores = dict(zip((metric.name for metric in result.metrics), values[:, -1].tolist(), strict=True))
     return scores, np.vstack([points.instances, values[:, :-1]])

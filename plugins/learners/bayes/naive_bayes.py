@@ -3,7 +3,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.arrays import Bools, Floats, aligned, padded
+from workbench.arrays import Bools, Floats, aligned, aligned_to_hold, padded
 from workbench.batch import LEARN, PREDICT, Batch, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.lane_math import log
@@ -92,8 +92,7 @@ class BayesModel(Model):
         classes = max(schema.outputs, len(old.gaussians))
         counts, is_seen = aligned((int(starts[-1]), whole_lanes(classes))), np.zeros(starts[-1], np.bool_)
         counts[moved, : old.counts.shape[1]], is_seen[moved] = old.counts, old.is_seen
-        gaussians = aligned((classes, *old.gaussians.shape[1:]))
-        gaussians[: len(old.gaussians)] = old.gaussians
+        gaussians = aligned_to_hold(old.gaussians, classes)
         self.tables = old._replace(gaussians=gaussians, starts=starts, counts=counts, is_seen=is_seen)
 
     def process(self, batch: Batch, votes: Floats) -> None:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from workbench.arrays import Floats, aligned
+from workbench.arrays import Floats, aligned_to_hold
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.errors import WorkbenchError
 from workbench.plugins.learners.gradient.vectors import add_to_row
@@ -64,15 +64,7 @@ def enlarged(parameters: Parameters, optimiser: Optimiser, rows: int, columns: i
     check_size(rows * columns)
     used = (True, optimiser.rule in (MOMENTUM, ADAM), optimiser.rule in (ADAGRAD, ADAM))
     tables = zip(parameters, used, strict=True)
-    return Parameters(*(_widened(old, rows, columns) if use else old for old, use in tables))
-
-
-def _widened(table: Floats, rows: int, columns: int) -> Floats:
-    if table.shape == (shape := (max(rows, len(table)), max(columns, table.shape[1]))):
-        return table
-    larger = aligned(shape)
-    larger[: len(table), : table.shape[1]] = table
-    return larger
+    return Parameters(*(aligned_to_hold(old, rows, columns) if use else old for old, use in tables))
 
 
 @lean_inline_helper

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.arrays import Ints, aligned
+from workbench.arrays import Ints, aligned, aligned_to_hold
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_kernel
 from workbench.lanes import LANES, whole_lanes
@@ -67,7 +67,7 @@ def with_room(tree: Tree, label: int) -> Tree:
     if label >= tree.counts.shape[1]:
         width = whole_lanes(label + 1)
         by_class = ("counts", "records", "cell_counts", "scratch")
-        tree = tree._replace(**{name: _enlarged(getattr(tree, name), width, axis=1) for name in by_class})
+        tree = tree._replace(**{name: aligned_to_hold(getattr(tree, name), 0, width) for name in by_class})
         count_bytes(tree)
     learners, widest = int(tree.state["learners"][0]), int(tree.state["widest"][0])
     margins = (learners * (widest + 4), 2 * learners, 3 * learners * tree.tables.shape[1])
@@ -80,18 +80,8 @@ def with_room(tree: Tree, label: int) -> Tree:
             length = (
                 max(used, min(max(2 * used, min(4 * used, _SMALL_POOL // bytes_each)), most)) + 2 * margin + 1
             )
-            enlarged |= {name: _enlarged(getattr(tree, name), length, axis=0) for name in names}
+            enlarged |= {name: aligned_to_hold(getattr(tree, name), length) for name in names}
     return tree._replace(**enlarged)
-
-
-def _enlarged(array: NDArray[Any], size: int, axis: int) -> NDArray[Any]:
-    shape = list(array.shape)
-    shape[axis] = max(size, shape[axis])
-    larger = aligned(shape, array.dtype)
-    # As bytes, because NumPy copies records one field at a time.
-    old_bytes = array.view(np.uint8)
-    larger.view(np.uint8)[tuple(map(slice, old_bytes.shape))] = old_bytes
-    return larger
 
 
 def count_bytes(tree: Tree) -> None:
