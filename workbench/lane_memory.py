@@ -151,6 +151,13 @@ def numbers_at(x: Floats, row: int, columns: NDArray[np.unsignedinteger], count:
 
 
 @lean_inline_helper
+def totals(numbers: Floats, first: int) -> Lanes:
+    """The sum of each of eight runs of eight numbers."""
+    a, b, c, d, e, f, g, h = turned(numbers, first, LANES)
+    return ((a + b) + (c + d)) + ((e + f) + (g + h))
+
+
+@lean_inline_helper
 def fetch_row(table: NDArray[Any], row: int, line: int) -> None:
     """Ask for one of a row's cache lines."""
     fetch(np.int64(table.ctypes.data) + row * table.strides[0] + 64 * line)

@@ -13,7 +13,7 @@ from workbench.lanes import LANES, lane_numbers, spread, where, whole_lanes
 from workbench.learner import Learner, Model
 from workbench.plugins.learners.bayes.likelihoods import label_to_learn, scores_to_votes
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
-from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Inputs, encode, room_for_inputs
+from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Tile, encode, fit_tile
 from workbench.plugins.learners.gradient.optimisers import check_size
 from workbench.plugins.learners.gradient.vectors import signed
 from workbench.schema import Schema
@@ -83,11 +83,11 @@ class WordModel(EncodingModel):
         )
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        inputs = room_for_inputs(self.encoder, batch)
-        room = len(inputs.dense) + len(inputs.listed)
+        tile = self.tile_for(batch)
+        room = len(self.encoder.sources) + len(tile.listed) // len(tile.dense) + LANES
         bag = Bag(np.zeros(room, np.uint64), np.zeros(room), np.zeros(room))
         scores = np.zeros(whole_lanes(votes.shape[1]))
-        _step(self.words, self.encoder, batch.rows, batch.sparse or NO_SPARSE, inputs, bag, scores, votes)
+        _step(self.words, self.encoder, batch.rows, batch.sparse or NO_SPARSE, tile, bag, scores, votes)
         scores_to_votes(votes)
 
     def view(self, member: int = 0) -> ModelView:
@@ -112,30 +112,34 @@ def _step(
     encoder: Encoder,
     rows: Rows,
     sparse: Sparse,
-    inputs: Inputs,
+    tile: Tile,
     bag: Bag,
     scores: Floats,
     votes: Floats,
 ) -> None:
     keep_loops_rolled()
-    for row in range(len(rows.y)):
-        listed = encode(encoder, rows.x, sparse, row, inputs, False)
-        size = _fill_bag(inputs, len(encoder.numeric), listed, bag)
-        if rows.flags[row] & PREDICT:
-            _vote(words, bag, size, scores, votes[row])
-        if rows.flags[row] & LEARN:
-            _count(words, bag, size, label_to_learn(rows, row), rows.weight[row])
-            for entry in range(listed):
-                encoder.seen[inputs.listed[entry]] += rows.weight[row]
+    first = 0
+    while first < len(rows.y):
+        count = fit_tile(encoder, rows, first, 0, tile)
+        encode(encoder, rows.x, sparse, first, count, tile)
+        for place in range(count):
+            row, size = np.uint64(first + place), _fill_bag(tile, place, len(encoder.numeric), bag)
+            if rows.flags[row] & PREDICT:
+                _vote(words, bag, size, scores, votes[row])
+            if rows.flags[row] & LEARN:
+                _count(words, bag, size, label_to_learn(rows, row), rows.weight[row])
+                for entry in range(tile.starts[place], tile.starts[place + 1]):
+                    encoder.seen[tile.listed[entry]] += rows.weight[row]
+        first += count
 
 
 @lean_inline_helper
-def _fill_bag(inputs: Inputs, numbers: int, listed: int, bag: Bag) -> int:
+def _fill_bag(tile: Tile, place: int, numbers: int, bag: Bag) -> int:
     size = 0
     for entry in range(1, numbers + 1):
-        size = _put(bag, size, entry, inputs.dense[entry])
-    for entry in range(listed):
-        size = _put(bag, size, len(inputs.dense) + signed(inputs.listed[entry]), inputs.values[entry])
+        size = _put(bag, size, entry, tile.dense[place, entry])
+    for entry in range(tile.starts[place], tile.starts[place + 1]):
+        size = _put(bag, size, tile.dense.shape[1] + signed(tile.listed[entry]), tile.values[entry])
     return size
 
 

@@ -3,8 +3,16 @@
 import numpy as np
 
 from workbench.arrays import Floats, Ints
+from workbench.batch import Batch
+from workbench.lanes import LANES
 from workbench.learner import Model
-from workbench.plugins.learners.gradient.inputs import new_encoder, with_categories
+from workbench.plugins.learners.gradient.inputs import (
+    Tile,
+    most_listed,
+    new_encoder,
+    new_tile,
+    with_categories,
+)
 from workbench.schema import Schema
 from workbench.views import ModelView, WeightsView
 
@@ -12,12 +20,22 @@ MAX_SHOWN_INPUTS = 2_000
 
 
 class EncodingModel(Model):
+    transient = frozenset({"tile"})
+    tile: Tile | None = None
+
     def __init__(self, schema: Schema, scales: bool) -> None:
         super().__init__(schema)
         self.encoder = new_encoder(schema, scales)
 
     def grow(self, schema: Schema) -> None:
         self.encoder = with_categories(self.encoder, schema)
+
+    def tile_for(self, batch: Batch) -> Tile:
+        """Kept from batch to batch, unless its rows have become too short."""
+        listed = most_listed(self.encoder, batch)
+        if self.tile is None or listed * len(self.tile.dense) + LANES > len(self.tile.listed):
+            self.tile = new_tile(self.encoder, listed)
+        return self.tile
 
     def view_of(self, dense: Floats, listed: Floats, outputs: list[str], rows: float) -> ModelView:
         """Weights with a row per input and a column per output, after so many learned rows.

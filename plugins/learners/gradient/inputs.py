@@ -10,17 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Floats, Ints, aligned, padded
-from workbench.batch import Batch, Sparse
+from workbench.batch import LEARN, Batch, Rows, Sparse
 from workbench.compiled import lean_inline_helper
-from workbench.lane_memory import load, load_where, picked, store
-from workbench.lanes import LANES, Lanes, lane_numbers, where, whole_lanes
+from workbench.lane_memory import fetch_row, load, load_where, picked, store
+from workbench.lanes import LANES, lane_numbers, multiply_add, spread, where, whole_lanes
 from workbench.plugins.learners.gradient.scaling import (
+    REFRESH_ROWS,
     Scaler,
+    keep_pending,
     new_scaler,
-    note,
+    next_refresh,
+    noted,
     offsets_of,
+    pending_of,
     refresh,
-    refresh_is_due,
+    scale_of,
     scaled,
 )
 from workbench.plugins.learners.gradient.vectors import signed
@@ -28,6 +32,8 @@ from workbench.plugins.transforms.moments import is_usable
 from workbench.schema import Schema
 
 NO_SPARSE = Sparse.of([], [], [])
+_TILE_NUMBERS = 4096
+"""So many fit in the fastest cache."""
 
 
 class Encoder(NamedTuple):
@@ -49,14 +55,18 @@ class Encoder(NamedTuple):
     """How many learned rows had each listed input."""
 
 
-class Inputs(NamedTuple):
-    """Room for one encoded row."""
+class Tile(NamedTuple):
+    """Room for a few encoded rows. Encoding them together keeps the scales in registers."""
 
+    ordinals: Floats
+    """For each row, how many have been learned once it is; 0 if it is not learned."""
     dense: Floats
+    squares: Floats
+    """For each row, lanes that add up to the sum of its dense inputs' squares."""
+    starts: NDArray[np.uint64]
+    """Where each row begins in `listed` and `values`."""
     listed: NDArray[np.uint64]
     values: Floats
-    rates: Floats
-    """The learning rate of each listed input."""
 
 
 def new_encoder(schema: Schema, scales: bool) -> Encoder:
@@ -87,65 +97,113 @@ def with_categories(encoder: Encoder, schema: Schema) -> Encoder:
     )
 
 
-def room_for_inputs(encoder: Encoder, batch: Batch) -> Inputs:
-    most = len(encoder.nominal) + (int(np.diff(batch.sparse.starts).max(initial=0)) if batch.sparse else 0)
-    dense, room = len(encoder.sources), whole_lanes(most)
-    numbers = aligned((dense + 2 * room,))
-    numbers[0] = 1.0
-    return Inputs(numbers[:dense], np.zeros(room, np.uint64), numbers[dense:-room], numbers[-room:])
+def most_listed(encoder: Encoder, batch: Batch) -> int:
+    """No row of the batch has more listed inputs than this."""
+    return len(encoder.nominal) + (int(np.diff(batch.sparse.starts).max(initial=0)) if batch.sparse else 0)
+
+
+def new_tile(encoder: Encoder, listed: int) -> Tile:
+    """For rows with at most so many listed inputs."""
+    width = len(encoder.sources)
+    rows = min(max(_TILE_NUMBERS // (width + 3 * listed), 1), REFRESH_ROWS)
+    room, entries = whole_lanes(rows), rows * listed + LANES
+    numbers, places = aligned((room * (LANES + 1) + rows * width + entries,)), np.zeros(rows + 1, np.uint64)
+    squares, ordinals, rest = (
+        numbers[: room * LANES],
+        numbers[room * LANES :][:room],
+        numbers[room * (LANES + 1) :],
+    )
+    dense = rest[: rows * width].reshape(rows, width)
+    return Tile(ordinals, dense, squares, places, np.zeros(entries, np.uint64), rest[rows * width :])
 
 
 @lean_inline_helper
-def encode(encoder: Encoder, x: Floats, sparse: Sparse, row: int, inputs: Inputs, is_learned: bool) -> int:
-    """Fill `inputs`, and return how many listed ones the row has.
-
-    A row that is learned counts toward the scales, once `follow_scales` has been called.
-    """
-    numbers = len(encoder.numeric)
-    for start in range(0, len(encoder.sources) if numbers else 0, LANES):
-        offsets = offsets_of(encoder.scaler, start, _numbers_at(encoder, x, row, start))
-        is_constant = lane_numbers() == -start
-        store(inputs.dense, (start,), where(is_constant, 1.0, scaled(encoder.scaler, start, offsets)))
-        if is_learned & encoder.scales:
-            note(encoder.scaler, start, offsets)
-    count, starts = np.uint64(0), encoder.category_starts
-    for index in range(len(encoder.nominal)):
-        code = x[row, encoder.nominal[index]]
-        place = starts[index] + np.int64(code if code >= 0.0 else 2.0**40)
-        if place < starts[index + 1]:
-            inputs.listed[count], inputs.values[count] = encoder.category_inputs[np.uint64(place)], 1.0
-            count += np.uint64(1)
-    if len(sparse.starts):
-        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-            column, value = sparse.columns[entry], sparse.values[entry]
-            if value != 0.0 and is_usable(value):
-                inputs.listed[count] = column
-                inputs.values[count] = (
-                    value / max(encoder.largest[column], abs(value)) if encoder.scales else value
-                )
-                count += np.uint64(1)
-    return signed(count)
+def fit_tile(encoder: Encoder, rows: Rows, first: int, learned: int, tile: Tile) -> int:
+    """How many rows from `first` on can be encoded together: the scales may not change among them."""
+    count = min(len(tile.dense), len(rows.flags) - first)
+    due = next_refresh(learned) if encoder.scales else -1
+    for row in range(count):
+        is_learned = rows.flags[np.uint64(first + row)] & LEARN != 0
+        learned += is_learned
+        tile.ordinals[row] = learned * is_learned
+        if learned == due:
+            return row + 1
+    return count
 
 
 @lean_inline_helper
-def _numbers_at(encoder: Encoder, x: Floats, row: int, start: int) -> Lanes:
-    """The raw values behind eight dense inputs, with NaN for the constant and the padding."""
+def encode(encoder: Encoder, x: Floats, sparse: Sparse, first: int, count: int, tile: Tile) -> None:
+    """Fill the tile with rows that `fit_tile` allowed. Those to be learned count toward the scales."""
+    for row in range(count):
+        store(tile.squares, (row * LANES,), spread(0.0))
+    for start in range(0, len(encoder.sources), LANES):
+        _encode_numbers(encoder, x, first, count, start, tile)
+    if len(encoder.nominal) or len(sparse.starts):
+        filled = np.uint64(0)
+        for row in range(count):
+            filled = _list_categories(encoder, x[np.uint64(first + row)], tile, filled)
+            if len(sparse.starts):
+                filled = _list_entries(encoder, sparse, first + row, tile.ordinals[row] > 0.0, tile, filled)
+            tile.starts[row + 1] = filled
+
+
+@lean_inline_helper
+def _encode_numbers(encoder: Encoder, x: Floats, first: int, count: int, start: int, tile: Tile) -> None:
+    """Eight dense inputs of each row."""
+    scale, pending = scale_of(encoder.scaler, start), pending_of(encoder.scaler, start)
     columns, blanks = encoder.numeric, load(encoder.blanks, (start,))
-    if signed(columns[len(columns) - 1] - columns[0]) == len(columns) - 1:
-        return load_where(blanks == 0.0, x, (row, signed(columns[0]) + start - 1))
-    return picked(x, row, encoder.sources, start) + blanks
+    constant = where(lane_numbers() == -start, 1.0, 0.0)
+    lowest = signed(columns[0]) if len(columns) else 0
+    are_together = not len(columns) or signed(columns[len(columns) - 1]) - lowest == len(columns) - 1
+    for row in range(count):
+        # Too many rows are read side by side for the processor to foresee, so ask for the next tile.
+        fetch_row(x, first + count, start // LANES * count + row)
+        if are_together:
+            values = load_where(blanks == 0.0, x, (first + row, lowest + start - 1))
+        else:
+            values = picked(x, np.uint64(first + row), encoder.sources, np.uint64(start)) + blanks
+        offsets = offsets_of(scale, values)
+        inputs = scaled(scale, offsets, constant)
+        store(tile.dense, (row, start), inputs)
+        store(tile.squares, (row * LANES,), multiply_add(inputs, inputs, load(tile.squares, (row * LANES,))))
+        if tile.ordinals[row] > 0.0:
+            pending = noted(pending, offsets)
+    if encoder.scales:
+        keep_pending(encoder.scaler, start, pending)
 
 
 @lean_inline_helper
-def follow_scales(encoder: Encoder, target: Scaler, sparse: Sparse, row: int, learned: int) -> None:
-    """Call this after learning a row. The target's scale is refreshed in step with the inputs'."""
-    if not encoder.scales:
-        return
-    if len(sparse.starts):
-        for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-            column, value = sparse.columns[entry], sparse.values[entry]
-            if is_usable(value):
-                encoder.largest[column] = max(encoder.largest[column], abs(value))
-    if refresh_is_due(learned):
+def _list_categories(encoder: Encoder, cells: Floats, tile: Tile, filled: np.uint64) -> np.uint64:
+    starts = encoder.category_starts
+    for index in range(len(encoder.nominal)):
+        code = cells[encoder.nominal[index]]
+        if code >= 0.0:
+            place = starts[index] + np.int64(code)
+            if place < starts[index + 1]:
+                tile.listed[filled], tile.values[filled] = encoder.category_inputs[np.uint64(place)], 1.0
+                filled += np.uint64(1)
+    return filled
+
+
+@lean_inline_helper
+def _list_entries(
+    encoder: Encoder, sparse: Sparse, row: int, is_learned: bool, tile: Tile, filled: np.uint64
+) -> np.uint64:
+    for entry in range(np.uint64(sparse.starts[row]), np.uint64(sparse.starts[row + 1])):
+        column, value = np.uint64(sparse.columns[entry]), sparse.values[entry]
+        if value != 0.0 and is_usable(value):
+            if encoder.scales:
+                largest = max(encoder.largest[column], abs(value))
+                encoder.largest[column] = largest if is_learned else encoder.largest[column]
+                value /= largest
+            tile.listed[filled], tile.values[filled] = column, value
+            filled += np.uint64(1)
+    return filled
+
+
+@lean_inline_helper
+def follow_scales(encoder: Encoder, target: Scaler, before: int, learned: int) -> None:
+    """Call this after a tile, with the rows learned before and after it. The target's scale keeps step."""
+    if encoder.scales and learned == next_refresh(before):
         refresh(encoder.scaler)
         refresh(target)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Floats, Ints
+from workbench.arrays import Floats, Ints, aligned
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lane_memory import keep_loops_rolled, load, store
-from workbench.lanes import LANES, lane_numbers, multiply_add, spread, total, where
-from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
+from workbench.lane_memory import keep_loops_rolled, load, store, totals
+from workbench.lanes import LANES, lane_numbers, largest, spread, total, where
+from workbench.plugins.learners.gradient.inputs import Encoder, Tile, encode, fit_tile, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
     Parameters,
@@ -33,11 +33,10 @@ from workbench.plugins.learners.gradient.targets import (
     smooth_slope,
     smooth_slopes,
     soften,
-    two_chances,
     vote,
     vote_by_one,
 )
-from workbench.plugins.learners.gradient.vectors import add_row, dot, rounded_up, signed
+from workbench.plugins.learners.gradient.vectors import add_row, add_to_row, dot, rounded_up, signed
 
 
 class Pace(NamedTuple):
@@ -61,38 +60,58 @@ class Linear(NamedTuple):
     """One number: the rows learned."""
 
 
+class Steps(NamedTuple):
+    """Room for the lengths of a tile's steps."""
+
+    dense_rates: Floats
+    stiffness: Floats
+    """For each row, one over how far a step of slope 1 would move its own score."""
+    listed_rates: Floats
+
+
+def room_for_steps(tile: Tile) -> Steps:
+    return Steps(*aligned((2, len(tile.ordinals))), np.zeros(len(tile.values)))
+
+
 @lean_kernel
 def step_with_one_score(
-    model: Linear, encoder: Encoder, target: Target, rows: Rows, sparse: Sparse, inputs: Inputs, votes: Floats
+    model: Linear,
+    encoder: Encoder,
+    target: Target,
+    tile: Tile,
+    steps: Steps,
+    rows: Rows,
+    sparse: Sparse,
+    votes: Floats,
 ) -> int:
     """For a number, or up to two classes. Stops at the row that brings a third, and returns it."""
     keep_loops_rolled()
-    for row in range(len(rows.y)):
-        flags, label = rows.flags[row], rows.y[row]
-        if not flags & (PREDICT | LEARN):
-            continue
-        learns = flags & LEARN != 0
-        if learns and target.known[0] == 2 and target.slot_of[np.uint32(label)] < 0:
-            return row
-        listed = encode(encoder, rows.x, sparse, row, inputs, learns)
-        score = _only_score(model, inputs, listed)
-        chances = two_chances(score) if target.is_class else (0.0, 0.0)
-        if flags & PREDICT:
-            vote_by_one(target, score, chances, votes, row)
-        if not learns:
-            continue
-        admit(target, label)
-        goal = goal_of(target, label)
-        if model.loss.kind == SMOOTH:
-            slope, loss = smooth_slope(target, goal, score, chances[0]), 0.0
-        else:
-            slope, loss = margin_slope(target, model.loss.margin, goal, score)
-        _count(model, encoder, inputs, listed)
-        if slope != 0.0 or not is_plain(model.optimiser):
-            force, rate = _step_size(model, inputs, listed, loss, rows.weight[row])
-            _move_only_score(model, inputs, listed, force * slope, rate)
-        follow_scales(encoder, target.scaler, sparse, row, model.learned[0])
-    return len(rows.y)
+    first, stop = 0, _third_class(target, rows) if len(target.slot_of) > 2 else len(rows.y)
+    while first < stop:
+        before = model.learned[0]
+        count = min(fit_tile(encoder, rows, first, before, tile), stop - first)
+        _prepare(model, encoder, rows, sparse, first, count, tile, steps)
+        for place in range(count):
+            row = np.uint64(first + place)
+            score = _only_score(model, tile, place)
+            if rows.flags[row] & PREDICT:
+                vote_by_one(target, score, votes, row)
+            if not rows.flags[row] & LEARN:
+                continue
+            admit(target, rows.y[row])
+            goal, allowed = goal_of(target, rows.y[row]), model.pace.reach
+            if model.loss.kind == SMOOTH:
+                slope = smooth_slope(target, goal, score)
+            else:
+                slope, loss = margin_slope(target, model.loss.margin, goal, score)
+                if slope == 0.0 and is_plain(model.optimiser):
+                    continue
+                allowed = _allowed_reach(model.pace, loss)
+            force = min(rows.weight[row], allowed * steps.stiffness[place])
+            _move_only_score(model, tile, steps, place, force, slope)
+        follow_scales(encoder, target.scaler, before, model.learned[0])
+        first += count
+    return stop
 
 
 @lean_kernel
@@ -100,97 +119,179 @@ def step_with_scores(
     model: Linear,
     encoder: Encoder,
     target: Target,
+    tile: Tile,
+    steps: Steps,
+    outputs: Outputs,
     rows: Rows,
     sparse: Sparse,
-    inputs: Inputs,
-    outputs: Outputs,
     votes: Floats,
-    start: int,
+    first: int,
 ) -> None:
     """With a score for each class, from a row on."""
     keep_loops_rolled()
-    (scores, chances, slopes), optimiser = outputs, model.optimiser
-    for row in range(max(start, 0), len(rows.y)):
-        flags, label = rows.flags[row], rows.y[row]
-        if not flags & (PREDICT | LEARN):
-            continue
-        listed = encode(encoder, rows.x, sparse, row, inputs, flags & LEARN != 0)
-        _score(model, inputs, listed, scores, target.known[0])
-        soften(scores, score_count(target), chances)
-        if flags & PREDICT:
-            vote(target, scores, chances, votes, row)
-        if not flags & LEARN:
-            continue
-        if admit(target, label):
-            soften(scores, target.known[0], chances)  # A new slot's score is still zero.
-        count, goal, loss = target.known[0], goal_of(target, label), 0.0
-        if model.loss.kind == SMOOTH:
-            smooth_slopes(target, goal, scores, chances, slopes)
-        else:
-            # The true class and its rival both move.
-            loss = margin_slopes(model.loss.margin, int(goal), scores, count, slopes) / 2
-        _count(model, encoder, inputs, listed)
-        force, rate = _step_size(model, inputs, listed, loss, rows.weight[row])
-        for slot in range(count):
-            if slopes[slot] != 0.0 or not is_plain(optimiser):
-                factor = force * slopes[slot]
-                descend(optimiser, model.dense, slot, inputs.dense, len(inputs.dense), factor, rate, 1)
-        for entry in range(listed):
-            at, factor = signed(inputs.listed[entry]), force * inputs.values[entry]
-            descend(optimiser, model.listed, at, slopes, rounded_up(count), factor, inputs.rates[entry], 0)
-        follow_scales(encoder, target.scaler, sparse, row, model.learned[0])
+    scores, chances, slopes = outputs
+    first = max(first, 0)
+    while first < len(rows.y):
+        before = model.learned[0]
+        count = fit_tile(encoder, rows, first, before, tile)
+        _prepare(model, encoder, rows, sparse, first, count, tile, steps)
+        for place in range(count):
+            row = np.uint64(first + place)
+            _score(model, tile, place, scores, target.known[0])
+            soften(scores, score_count(target), chances)
+            if rows.flags[row] & PREDICT:
+                vote(target, scores, chances, votes, row)
+            if not rows.flags[row] & LEARN:
+                continue
+            if admit(target, rows.y[row]):
+                soften(scores, target.known[0], chances)  # A new slot's score is still zero.
+            goal, loss = goal_of(target, rows.y[row]), 0.0
+            if model.loss.kind == SMOOTH:
+                smooth_slopes(target, goal, scores, chances, slopes)
+            else:
+                # The true class and its rival both move.
+                loss = margin_slopes(model.loss.margin, int(goal), scores, target.known[0], slopes) / 2
+            force = min(rows.weight[row], _allowed_reach(model.pace, loss) * steps.stiffness[place])
+            _move_scores(model, tile, steps, place, force, slopes, target.known[0])
+        follow_scales(encoder, target.scaler, before, model.learned[0])
+        first += count
 
 
 @lean_inline_helper
-def _only_score(model: Linear, inputs: Inputs, listed: int) -> float:
-    score = dot(model.dense.weights, 0, inputs.dense, len(inputs.dense) & -LANES)
-    for entry in range(listed):
-        score += inputs.values[entry] * model.listed.weights[inputs.listed[entry], 0]
+def _third_class(target: Target, rows: Rows) -> int:
+    """The row that brings it, or the end."""
+    one = float(target.class_of[0]) if target.known[0] > 0 else -1.0
+    other = float(target.class_of[1]) if target.known[0] > 1 else -1.0
+    for row in range(len(rows.y)):
+        label = rows.y[row]
+        if (label != one) & (label != other) & (rows.flags[row] & LEARN != 0):
+            if min(one, other) >= 0.0:
+                return row
+            one, other = label, max(one, other)
+    return len(rows.y)
+
+
+@lean_inline_helper
+def _prepare(
+    model: Linear,
+    encoder: Encoder,
+    rows: Rows,
+    sparse: Sparse,
+    first: int,
+    count: int,
+    tile: Tile,
+    steps: Steps,
+) -> None:
+    """All that does not wait for the weights: the inputs, their counts and their rates."""
+    encode(encoder, rows.x, sparse, first, count, tile)
+    for start in range(0, count, LANES):
+        ordinals = where(lane_numbers() < count - start, load(tile.ordinals, (start,)), 0.0)
+        model.learned[0] = max(model.learned[0], int(largest(ordinals)))
+        rates = rate_after(model.pace.dense, ordinals)
+        store(steps.dense_rates, (start,), rates)
+        store(steps.stiffness, (start,), rates * totals(tile.squares, start * LANES))
+    if tile.starts[count]:
+        _rate_listed(model.pace.listed, encoder.seen, tile, count, steps)
+    for start in range(0, count, LANES):
+        store(steps.stiffness, (start,), 1.0 / load(steps.stiffness, (start,)))
+
+
+@lean_inline_helper
+def _rate_listed(rate: Rate, seen: Floats, tile: Tile, count: int, steps: Steps) -> None:
+    """Count the listed inputs, give each its rate, and add how far they would move their row's score."""
+    rates = steps.listed_rates
+    for place in range(count):
+        added = min(tile.ordinals[place], 1.0)
+        for entry in range(tile.starts[place], tile.starts[place + 1]):
+            rates[entry] = seen[tile.listed[entry]] = seen[tile.listed[entry]] + added
+    for start in range(0, signed(tile.starts[count]), LANES):
+        store(rates, (start,), rate_after(rate, load(rates, (start,))))
+    for place in range(count):
+        end, reaches = signed(tile.starts[place + 1]), spread(0.0)
+        for start in range(signed(tile.starts[place]), end, LANES):
+            values = load(tile.values, (start,))
+            reaches += where(lane_numbers() < end - start, load(rates, (start,)) * values * values, 0.0)
+        steps.stiffness[place] += total(reaches)
+
+
+@lean_inline_helper
+def _allowed_reach(pace: Pace, loss: float) -> float:
+    return max(loss, 0.0) if pace.stops_at_margin else pace.reach
+
+
+@lean_inline_helper
+def _only_score(model: Linear, tile: Tile, place: int) -> float:
+    score = dot(model.dense.weights, 0, tile.dense[place], tile.dense.shape[1] & -LANES)
+    for entry in range(tile.starts[place], tile.starts[place + 1]):
+        score += tile.values[entry] * model.listed.weights[tile.listed[entry], 0]
     return score
 
 
 @lean_inline_helper
-def _move_only_score(model: Linear, inputs: Inputs, listed: int, slope: float, dense_rate: float) -> None:
-    optimiser, values, rates = model.optimiser, inputs.values, inputs.rates
-    descend(optimiser, model.dense, 0, inputs.dense, len(inputs.dense) & -LANES, slope, dense_rate, 1)
+def _move_only_score(model: Linear, tile: Tile, steps: Steps, place: int, force: float, slope: float) -> None:
+    optimiser, values, rates, width = (
+        model.optimiser,
+        tile.values,
+        steps.listed_rates,
+        tile.dense.shape[1] & -LANES,
+    )
     if is_plain(optimiser):
-        for entry in range(listed):
-            model.listed.weights[inputs.listed[entry], 0] -= values[entry] * rates[entry] * slope
-    else:
-        for entry in range(listed):
-            at = signed(inputs.listed[entry])
-            descend(optimiser, model.listed, at, values[entry:], 1, slope, rates[entry], 0)
+        add_to_row(
+            model.dense.weights, 0, -force * steps.dense_rates[place] * slope, tile.dense[place], width
+        )
+        for entry in range(tile.starts[place], tile.starts[place + 1]):
+            model.listed.weights[tile.listed[entry], 0] -= values[entry] * rates[entry] * (force * slope)
+        return
+    correction = unbiased_rate(optimiser, 1.0, int(tile.ordinals[place]))
+    descend(
+        optimiser,
+        model.dense,
+        0,
+        tile.dense[place],
+        width,
+        force * slope,
+        correction * steps.dense_rates[place],
+        1,
+    )
+    for entry in range(tile.starts[place], tile.starts[place + 1]):
+        descend(
+            optimiser,
+            model.listed,
+            signed(tile.listed[entry]),
+            values[entry:],
+            1,
+            force * slope,
+            correction * rates[entry],
+            0,
+        )
 
 
 @lean_inline_helper
-def _score(model: Linear, inputs: Inputs, listed: int, scores: Floats, count: int) -> None:
+def _score(model: Linear, tile: Tile, place: int, scores: Floats, count: int) -> None:
     for slot in range(count):
-        scores[slot] = dot(model.dense.weights, slot, inputs.dense, len(inputs.dense) & -LANES)
-    for entry in range(listed):
-        add_row(model.listed.weights, inputs.listed[entry], inputs.values[entry], scores, rounded_up(count))
+        scores[slot] = dot(model.dense.weights, slot, tile.dense[place], tile.dense.shape[1] & -LANES)
+    for entry in range(tile.starts[place], tile.starts[place + 1]):
+        add_row(model.listed.weights, tile.listed[entry], tile.values[entry], scores, rounded_up(count))
 
 
 @lean_inline_helper
-def _count(model: Linear, encoder: Encoder, inputs: Inputs, listed: int) -> None:
-    """Count a learned row, and leave in `inputs.rates` how often each listed input has been seen."""
-    model.learned[0] += 1
-    for entry in range(listed):
-        at = inputs.listed[entry]
-        inputs.rates[entry] = encoder.seen[at] = encoder.seen[at] + 1.0
-
-
-@lean_inline_helper
-def _step_size(model: Linear, inputs: Inputs, listed: int, loss: float, weight: float) -> tuple[float, float]:
-    """The row's weight, or less if its step is cut short, and the dense rate. Turns counts into rates."""
-    pace, correction = model.pace, unbiased_rate(model.optimiser, 1.0, model.learned[0])
-    dense_rate, reaches = correction * rate_after(pace.dense, model.learned[0]), spread(0.0)
-    for start in range(0, len(inputs.dense), LANES):
-        reaches = multiply_add(load(inputs.dense, (start,)), load(inputs.dense, (start,)), reaches)
-    reaches *= dense_rate
-    for start in range(0, listed, LANES):
-        values = load(inputs.values, (start,))
-        rates = correction * rate_after(pace.listed, load(inputs.rates, (start,)))
-        store(inputs.rates, (start,), rates)
-        reaches += where(lane_numbers() < listed - start, rates * values * values, 0.0)
-    allowed = max(loss, 0.0) if pace.stops_at_margin else pace.reach
-    return min(weight, allowed / total(reaches)), dense_rate
+def _move_scores(
+    model: Linear, tile: Tile, steps: Steps, place: int, force: float, slopes: Floats, count: int
+) -> None:
+    optimiser, correction = model.optimiser, unbiased_rate(model.optimiser, 1.0, int(tile.ordinals[place]))
+    dense, rate = tile.dense[place], correction * steps.dense_rates[place]
+    for slot in range(count):
+        if slopes[slot] != 0.0 or not is_plain(optimiser):
+            descend(optimiser, model.dense, slot, dense, len(dense) & -LANES, force * slopes[slot], rate, 1)
+    for entry in range(tile.starts[place], tile.starts[place + 1]):
+        at, factor = signed(tile.listed[entry]), force * tile.values[entry]
+        descend(
+            optimiser,
+            model.listed,
+            at,
+            slopes,
+            rounded_up(count),
+            factor,
+            correction * steps.listed_rates[entry],
+            0,
+        )

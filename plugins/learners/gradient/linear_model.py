@@ -6,8 +6,15 @@ from workbench.arrays import Floats
 from workbench.batch import Batch
 from workbench.dispatch import call_kernel
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
-from workbench.plugins.learners.gradient.inputs import NO_SPARSE, room_for_inputs
-from workbench.plugins.learners.gradient.linear import Linear, Pace, step_with_one_score, step_with_scores
+from workbench.plugins.learners.gradient.inputs import NO_SPARSE
+from workbench.plugins.learners.gradient.linear import (
+    Linear,
+    Pace,
+    Steps,
+    room_for_steps,
+    step_with_one_score,
+    step_with_scores,
+)
 from workbench.plugins.learners.gradient.optimisers import Optimiser, enlarged, new_parameters
 from workbench.plugins.learners.gradient.targets import (
     Loss,
@@ -21,6 +28,9 @@ from workbench.views import ModelView
 
 
 class LinearModel(EncodingModel):
+    transient = EncodingModel.transient | {"steps"}
+    steps: Steps | None = None
+
     def __init__(self, schema: Schema, scales: bool, loss: Loss, optimiser: Optimiser, pace: Pace) -> None:
         super().__init__(schema, scales)
         self.target = new_target(schema, scales)
@@ -37,13 +47,16 @@ class LinearModel(EncodingModel):
         )
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        state = self.linear, self.encoder, self.target
-        given, done = (batch.rows, batch.sparse or NO_SPARSE, room_for_inputs(self.encoder, batch)), 0
+        tile = self.tile_for(batch)
+        if self.steps is None or len(self.steps.listed_rates) != len(tile.values):
+            self.steps = room_for_steps(tile)
+        state = self.linear, self.encoder, self.target, tile, self.steps
+        given, done = (batch.rows, batch.sparse or NO_SPARSE, votes), 0
         is_first = not self.linear.learned[0]  # Both kernels are then called, so that one run compiles both.
         if self.target.known[0] <= 2:
-            done = call_kernel(self, step_with_one_score, state, *given, votes)
+            done = call_kernel(self, step_with_one_score, state, *given)
         if done < len(batch) or is_first:
-            call_kernel(self, step_with_scores, state, *given, room_for_outputs(self.target), votes, done)
+            call_kernel(self, step_with_scores, state, room_for_outputs(self.target), *given, done)
 
     def view(self, member: int = 0) -> ModelView:
         """The weights of the scaled inputs. Of two classes, those that speak for the later one."""

@@ -11,7 +11,7 @@ from workbench.dispatch import call_kernel
 from workbench.errors import WorkbenchError
 from workbench.learner import Model
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
-from workbench.plugins.learners.gradient.inputs import NO_SPARSE, room_for_inputs
+from workbench.plugins.learners.gradient.inputs import NO_SPARSE
 from workbench.plugins.learners.gradient.network import MiniBatch, Network, Scratch, step
 from workbench.plugins.learners.gradient.optimisers import (
     MAX_WEIGHTS,
@@ -63,7 +63,7 @@ class MLP(GradientLearner):
 
 
 class NetworkModel(EncodingModel):
-    transient = frozenset({"scratch"})
+    transient = EncodingModel.transient | {"scratch"}
 
     def __init__(self, schema: Schema, recipe: MLP, seed: int) -> None:
         super().__init__(schema, recipe.scale)
@@ -98,9 +98,8 @@ class NetworkModel(EncodingModel):
 
     def process(self, batch: Batch, votes: Floats) -> None:
         self.scratch = self.scratch or self._new_scratch()
-        query, inputs = _mini_batch(self.schema, 1), room_for_inputs(self.encoder, batch)
-        state = self.network, self.encoder, self.target, self.pending
-        call_kernel(self, step, state, query, self.scratch, inputs, batch.rows, NO_SPARSE, votes)
+        state = self.network, self.encoder, self.target, self.pending, self.scratch, self.tile_for(batch)
+        call_kernel(self, step, state, _mini_batch(self.schema, 1), batch.rows, NO_SPARSE, votes)
 
     def view(self, member: int = 0) -> ModelView:
         """The weights into the first hidden layer."""

@@ -7,7 +7,7 @@ from workbench.arrays import Bools, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
-from workbench.plugins.learners.gradient.inputs import Encoder, Inputs, encode, follow_scales
+from workbench.plugins.learners.gradient.inputs import Encoder, Tile, encode, fit_tile, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
     Parameters,
@@ -78,48 +78,57 @@ def step(
     encoder: Encoder,
     target: Target,
     pending: MiniBatch,
-    query: MiniBatch,
     scratch: Scratch,
-    inputs: Inputs,
+    tile: Tile,
+    query: MiniBatch,
     rows: Rows,
     sparse: Sparse,
     votes: Floats,
 ) -> None:
     net, scratch = by_reference(net), by_reference(scratch)
     pending, query = by_reference(pending), by_reference(query)
-    for row in range(len(rows.y)):
-        listed = encode(encoder, rows.x, sparse, row, inputs, rows.flags[row] & LEARN != 0)
-        if rows.flags[row] & PREDICT:
-            _store(encoder, inputs, listed, query, 0)
-            _forward(net, target, query, 0, scratch)
-            vote(target, scratch.scores, scratch.chances, votes, row)
-        if rows.flags[row] & LEARN:
-            place = net.clock[0] % len(pending.goals)
-            _store(encoder, inputs, listed, pending, place)
-            for entry in range(listed):
-                if encoder.seen[inputs.listed[entry]] == 0.0:
-                    _randomise(
-                        net, pending.inputs[place, len(encoder.numeric) + 1 + entry], pending.inputs.shape[1]
-                    )
-                encoder.seen[inputs.listed[entry]] += 1.0
-            admit(target, rows.y[row])
-            pending.goals[place], pending.weights[place] = goal_of(target, rows.y[row]), rows.weight[row]
-            net.clock[0] += 1
-            if place == len(pending.goals) - 1:
-                for _ in range(net.epochs):
+    first = 0
+    while first < len(rows.y):
+        before = net.clock[0]
+        count = fit_tile(encoder, rows, first, before, tile)
+        encode(encoder, rows.x, sparse, first, count, tile)
+        for row in range(first, first + count):
+            if rows.flags[row] & PREDICT:
+                _store(encoder, tile, row - first, query, 0)
+                _forward(net, target, query, 0, scratch)
+                vote(target, scratch.scores, scratch.chances, votes, row)
+            if rows.flags[row] & LEARN:
+                place = net.clock[0] % len(pending.goals)
+                _store(encoder, tile, row - first, pending, place)
+                _count_categories(net, encoder, pending, place)
+                admit(target, rows.y[row])
+                pending.goals[place], pending.weights[place] = goal_of(target, rows.y[row]), rows.weight[row]
+                net.clock[0] += 1
+                for _ in range(net.epochs if place == len(pending.goals) - 1 else 0):
                     _train(net, target, pending, scratch)
-            follow_scales(encoder, target.scaler, sparse, row, net.clock[0])
+        follow_scales(encoder, target.scaler, before, net.clock[0])
+        first += count
 
 
 @lean_inline_helper
-def _store(encoder: Encoder, inputs: Inputs, listed: int, pending: MiniBatch, place: int) -> None:
-    dense = len(encoder.numeric) + 1
-    for entry in range(dense):
-        pending.inputs[place, entry], pending.values[place, entry] = entry, inputs.dense[entry]
-    for entry in range(listed):
-        pending.inputs[place, dense + entry] = len(inputs.dense) + signed(inputs.listed[entry])
-        pending.values[place, dense + entry] = inputs.values[entry]
-    pending.counts[place] = dense + listed
+def _store(encoder: Encoder, tile: Tile, row: int, pending: MiniBatch, place: int) -> None:
+    count = len(encoder.numeric) + 1
+    for entry in range(count):
+        pending.inputs[place, entry], pending.values[place, entry] = entry, tile.dense[row, entry]
+    for entry in range(tile.starts[row], tile.starts[row + 1]):
+        pending.inputs[place, count] = len(encoder.sources) + signed(tile.listed[entry])
+        pending.values[place, count] = tile.values[entry]
+        count += 1
+    pending.counts[place] = count
+
+
+@lean_inline_helper
+def _count_categories(net: Network, encoder: Encoder, pending: MiniBatch, place: int) -> None:
+    for row in pending.inputs[place, len(encoder.numeric) + 1 : pending.counts[place]]:
+        listed = row - len(encoder.sources)
+        if encoder.seen[listed] == 0.0:
+            _randomise(net, row, pending.inputs.shape[1])
+        encoder.seen[listed] += 1.0
 
 
 @lean_inline_helper

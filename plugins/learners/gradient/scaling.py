@@ -17,6 +17,11 @@ EAGER_ROWS = 1024
 """Up to this many rows the scale follows every row."""
 REFRESH_ROWS = 64
 
+_Scale = tuple[Lanes, Lanes, Lanes]
+"""Eight columns' means, inverse deviations and limits."""
+_Pending = tuple[Lanes, Lanes, Lanes]
+"""Their counts, sums and squares since the last refresh."""
+
 
 class Scaler(NamedTuple):
     """An entry per column, in whole lanes. One that is not active changes no value."""
@@ -37,16 +42,24 @@ def new_scaler(width: int, active: bool) -> Scaler:
 
 
 @lean_inline_helper
-def offsets_of(scaler: Scaler, start: int, values: Lanes) -> Lanes:
-    """Distances from the means of the columns from `start` on; NaN for a missing value."""
-    return where(abs(values) < LARGEST_USABLE, values - load(scaler.moments.mean, (start,)), np.nan)
+def scale_of(scaler: Scaler, start: int) -> _Scale:
+    at = (start,)
+    return load(scaler.moments.mean, at), load(scaler.inverse_deviation, at), load(scaler.limit, at)
 
 
 @lean_inline_helper
-def scaled(scaler: Scaler, start: int, offsets: Lanes) -> Lanes:
-    """Offsets in deviations; 0 for a missing value."""
-    deviations, limit = offsets * load(scaler.inverse_deviation, (start,)), load(scaler.limit, (start,))
-    return where(offsets == offsets, smaller(larger(deviations, 0.0 - limit), limit), 0.0)
+def offsets_of(scale: _Scale, values: Lanes) -> Lanes:
+    """Distances from the means; NaN for a missing value."""
+    return where(abs(values) < LARGEST_USABLE, values - scale[0], np.nan)
+
+
+@lean_inline_helper
+def scaled(scale: _Scale, offsets: Lanes, missing: Lanes) -> Lanes:
+    """Offsets in deviations."""
+    _, inverse_deviation, limit = scale
+    return where(
+        offsets == offsets, smaller(larger(offsets * inverse_deviation, 0.0 - limit), limit), missing
+    )
 
 
 @lean_inline_helper
@@ -56,17 +69,32 @@ def unscaled(scaler: Scaler, column: int, deviations: float) -> float:
 
 
 @lean_inline_helper
-def note(scaler: Scaler, start: int, offsets: Lanes) -> None:
-    at, is_present = (start,), offsets == offsets
-    known = where(is_present, offsets, 0.0)
-    store(scaler.pending_count, at, load(scaler.pending_count, at) + where(is_present, 1.0, 0.0))
-    store(scaler.pending_sum, at, load(scaler.pending_sum, at) + known)
-    store(scaler.pending_squares, at, load(scaler.pending_squares, at) + known * known)
+def pending_of(scaler: Scaler, start: int) -> _Pending:
+    at = (start,)
+    return load(scaler.pending_count, at), load(scaler.pending_sum, at), load(scaler.pending_squares, at)
 
 
 @lean_inline_helper
-def refresh_is_due(rows: int) -> bool:
-    return rows <= EAGER_ROWS or rows % REFRESH_ROWS == 0
+def noted(pending: _Pending, offsets: Lanes) -> _Pending:
+    (count, total, squares), is_present = pending, offsets == offsets
+    return (
+        where(is_present, count + 1.0, count),
+        where(is_present, total + offsets, total),
+        where(is_present, squares + offsets * offsets, squares),
+    )
+
+
+@lean_inline_helper
+def keep_pending(scaler: Scaler, start: int, pending: _Pending) -> None:
+    store(scaler.pending_count, (start,), pending[0])
+    store(scaler.pending_sum, (start,), pending[1])
+    store(scaler.pending_squares, (start,), pending[2])
+
+
+@lean_inline_helper
+def next_refresh(rows: int) -> int:
+    """The first count of learned rows beyond this one at which the scale is refreshed."""
+    return rows + 1 if rows < EAGER_ROWS else (rows // REFRESH_ROWS + 1) * REFRESH_ROWS
 
 
 @lean_helper
@@ -75,10 +103,10 @@ def refresh(scaler: Scaler) -> None:
     moments = scaler.moments
     for start in range(0, len(scaler.limit), LANES):
         at = (start,)
-        count, total = load(scaler.pending_count, at), load(scaler.pending_sum, at)
+        count, total, new_squares = pending_of(scaler, start)
         weight = load(moments.weight, at) + count
         shift = total / larger(weight, 1.0)
-        squares = load(moments.squares, at) + larger(load(scaler.pending_squares, at) - total * shift, 0.0)
+        squares = load(moments.squares, at) + larger(new_squares - total * shift, 0.0)
         store(moments.weight, at, weight)
         store(moments.mean, at, load(moments.mean, at) + shift)
         store(moments.squares, at, squares)
@@ -86,5 +114,4 @@ def refresh(scaler: Scaler) -> None:
         inverse = where(squares > 0.0, root / square_root(squares), 0.0)
         store(scaler.inverse_deviation, at, where(is_new, inverse, load(scaler.inverse_deviation, at)))
         store(scaler.limit, at, where(is_new, 3.0 + root, load(scaler.limit, at)))
-        for pending in (scaler.pending_count, scaler.pending_sum, scaler.pending_squares):
-            store(pending, at, spread(0.0))
+        keep_pending(scaler, start, (spread(0.0), spread(0.0), spread(0.0)))

@@ -15,17 +15,28 @@ from workbench.lane_math import exp
 from workbench.lane_memory import load, store
 from workbench.lanes import (
     LANES,
+    either,
     in_lane,
     lane_numbers,
     larger,
     largest,
-    smaller,
     spread,
     total,
     where,
     whole_lanes,
 )
-from workbench.plugins.learners.gradient.scaling import Scaler, new_scaler, note, offsets_of, scaled, unscaled
+from workbench.plugins.learners.gradient.scaling import (
+    Scaler,
+    keep_pending,
+    new_scaler,
+    noted,
+    offsets_of,
+    pending_of,
+    scale_of,
+    scaled,
+    unscaled,
+)
+from workbench.plugins.learners.gradient.sigmoid import sigmoid
 from workbench.schema import Schema
 
 SMOOTH, MARGIN = range(2)
@@ -104,9 +115,10 @@ def goal_of(target: Target, label: float) -> float:
     """A class's slot, or a number on the scale of the scores. The number counts toward that scale."""
     if target.is_class:
         return float(target.slot_of[np.uint32(label)])
-    offsets = offsets_of(target.scaler, 0, where(lane_numbers() == 0.0, label, np.nan))
-    goal = in_lane(scaled(target.scaler, 0, offsets), 0)
-    note(target.scaler, 0, offsets)
+    scale = scale_of(target.scaler, 0)
+    offsets = offsets_of(scale, where(lane_numbers() == 0.0, label, np.nan))
+    goal = in_lane(scaled(scale, offsets, spread(0.0)), 0)
+    keep_pending(target.scaler, 0, noted(pending_of(target.scaler, 0), offsets))
     target.largest[0] = max(target.largest[0], abs(goal))
     return goal
 
@@ -134,42 +146,43 @@ def soften(scores: Floats, count: int, chances: Floats) -> None:
 @lean_inline_helper
 def two_chances(score: float) -> tuple[float, float]:
     """Of the first slot and the second. NaN passes, so that divergence shows."""
-    odds = in_lane(exp(smaller(spread(-score), 100.0)), 0)
-    first = (1.0 + 0.0 * score) / (1.0 + odds)
-    return first, odds * first
+    lesser = sigmoid(-abs(score))
+    return either(score < 0.0, lesser, 1.0 - lesser), either(score < 0.0, 1.0 - lesser, lesser)
 
 
 @lean_inline_helper
 def vote(target: Target, scores: Floats, chances: Floats, votes: Floats, row: int) -> None:
     if score_count(target) == 1:
-        vote_by_one(target, scores[0], (chances[0], chances[1]), votes, row)
+        vote_by_one(target, scores[0], votes, row)
         return
     for slot in range(target.known[0]):
         votes[row, np.uint64(target.class_of[slot])] = chances[slot]
 
 
 @lean_inline_helper
-def vote_by_one(target: Target, score: float, chances: tuple[float, float], votes: Floats, row: int) -> None:
-    if not target.is_class:
+def vote_by_one(target: Target, score: float, votes: Floats, row: int) -> None:
+    known = target.known[0]
+    if known > 0:
+        first, second = two_chances(score)
+        votes[row, np.uint64(target.class_of[known - 1])] = second
+        votes[row, np.uint64(target.class_of[0])] = first
+    elif not target.is_class:
         is_sound = abs(score) < DIVERGED * target.largest[0]
         votes[row, 0] = unscaled(target.scaler, 0, score) if is_sound else np.nan
-    if target.known[0] > 0:
-        votes[row, np.uint64(target.class_of[0])] = chances[0]
-    if target.known[0] > 1:
-        votes[row, np.uint64(target.class_of[1])] = chances[1]
 
 
 @lean_inline_helper
-def smooth_slope(target: Target, goal: float, score: float, chance: float) -> float:
+def smooth_slope(target: Target, goal: float, score: float) -> float:
     """With one score, the derivative of the log loss, or of half the squared error."""
-    return chance - (1.0 - goal) if target.is_class else score - goal
+    sign = 2.0 * goal - 1.0
+    return sign * sigmoid(sign * score) if target.is_class else score - goal
 
 
 @lean_inline_helper
 def smooth_slopes(target: Target, goal: float, scores: Floats, chances: Floats, slopes: Floats) -> None:
     """The same by each score."""
     if score_count(target) == 1:
-        slopes[0] = smooth_slope(target, goal, scores[0], chances[0])
+        slopes[0] = smooth_slope(target, goal, scores[0])
         return
     for start in range(0, score_count(target), LANES):
         truth = where(lane_numbers() == goal - start, 1.0, 0.0)
