@@ -43,6 +43,6 @@ def call_kernel(
         return last.machine_code(*state, *others)
     outcome = kernel(*state, *others)
     # With only one version of the kernel, that is the one that numba chose.
-    if len(versions := list(getattr(kernel, "overloads", {}).values())) == 1:
+    if len(versions := list(dict.values(getattr(kernel, "overloads", {})))) == 1:
         _last_calls[owner] = _Call(kernel, state, other_types, versions[0].entry_point)
     return outcome

@@ -164,8 +164,8 @@ class Run:
 
     def result(self) -> Result:
         """The result so far. It never changes, so it can go to another thread."""
-        self._scorekeeper.catch_up()
         final, drifts = self.state != "running", self.source.drifts
+        self._scorekeeper.catch_up(final)
         known = [length for length in (self.limit, self.source.length) if length is not None]
         baseline = self.progress.baseline.scores(final)
         return Result(
@@ -286,7 +286,11 @@ def run(
         "checkpoint": checkpoint,
     }
     changes = {name: value for name, value in given.items() if value is not None}
-    if isinstance(stream, Path) or hasattr(stream, "iloc") or (isinstance(stream, str) and "." in stream):
+    if (
+        isinstance(stream, Path)
+        or hasattr(type(stream), "iloc")
+        or (isinstance(stream, str) and "." in stream)
+    ):
         raise WorkbenchError("Give the data as a stream: File(path=...) or Table(frame=...).")
     if isinstance(stream, Experiment):
         experiment = stream.but(**changes)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from pydantic import Field
 
@@ -14,6 +15,7 @@ from workbench.stream import Stream
 GENERATED_INSTANCES = 100_000
 
 
+@cache
 def default_evaluator() -> Evaluator:
     return Evaluator.model_validate({"use": "Prequential"})
 

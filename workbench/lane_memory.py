@@ -90,6 +90,17 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def store_whole(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Into an array of 32-bit integers."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, call.args, values), WHOLES.as_pointer())
+        builder.store(builder.fptosi(values[2], WHOLES), address, align=4)
+
+    return types.void(array, index, lanes_type), emit
+
+
+@intrinsic
 def turned(typing: Any, numbers: Any, first: Any, stride: Any) -> Any:
     """Eight runs of eight numbers, `stride` apart, as a tuple of lanes: their firsts, seconds and so on."""
 
@@ -136,8 +147,9 @@ def _fetch(builder: Any, pointer: Any) -> None:
 @lean_inline_helper
 def picked(x: Floats, row: int, at: NDArray[np.unsignedinteger], start: int) -> Lanes:
     """A row's numbers in the eight columns that are listed from `at[start]` on."""
-    low = x[row, at[start]], x[row, at[start + 1]], x[row, at[start + 2]], x[row, at[start + 3]]
-    high = x[row, at[start + 4]], x[row, at[start + 5]], x[row, at[start + 6]], x[row, at[start + 7]]
+    cells, at = x[np.uint64(row)], at[np.uint64(start) :]
+    low = cells[at[0]], cells[at[1]], cells[at[2]], cells[at[3]]
+    high = cells[at[4]], cells[at[5]], cells[at[6]], cells[at[7]]
     return lanes_of(low + high)
 
 

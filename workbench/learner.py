@@ -56,7 +56,7 @@ class Model(Stateful, ABC):
             if batch.schema != self.schema:
                 self.grow(batch.schema)
             self.schema = batch.schema
-        votes = np.zeros((len(batch), self.schema.outputs))
+        votes = np.zeros((len(batch.y), self.schema.outputs))
         self.process(batch, votes)
         bad_row = _finish_votes(
             votes.reshape(-1), votes.shape[1], batch.flags, self.schema.task == "classification"

@@ -53,13 +53,12 @@ class Sideline(Generic[OutcomeT]):
     """One job at a time, done on another core while the caller does something else."""
 
     def __init__(self) -> None:
-        self._has_core = thread_count() > 1
         self._pending: tuple[Future[OutcomeT] | None, Callable[[], OutcomeT]] | None = None
 
     def add(self, job: Callable[[], OutcomeT], at_once: bool = True) -> None:
         """Unless it is begun `at_once`, the job is left for `finish`."""
         self.drop()
-        self._pending = _pool(os.getpid()).submit(job) if at_once and self._has_core else None, job
+        self._pending = _pool(os.getpid()).submit(job) if at_once and thread_count() > 1 else None, job
 
     def finish(self) -> OutcomeT:
         """The job's outcome. If no other thread has begun it, this one does it."""

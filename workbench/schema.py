@@ -47,7 +47,7 @@ class Schema:
     time: str | None = None
     """The extra column that is the stream's own clock."""
 
-    @property
+    @cached_property
     def task(self) -> Task:
         return "classification" if self.target.type == "nominal" else "regression"
 
@@ -55,7 +55,7 @@ class Schema:
     def classes(self) -> tuple[str, ...]:
         return self.target.categories
 
-    @property
+    @cached_property
     def outputs(self) -> int:
         """The width of a prediction: a column per class, or one for a number."""
         return max(1, len(self.classes))

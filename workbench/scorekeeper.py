@@ -20,7 +20,7 @@ class Scorekeeper:
 
     def __init__(self, may_lag: bool) -> None:
         self._may_lag = may_lag
-        self._sideline = Sideline[Marking]()
+        self._sideline: Sideline[Marking] = Sideline()
         self._unscored: tuple[Progress, Report, Marking] | None = None
 
     def step(self, progress: Progress, plans: list[Plan]) -> Report:
@@ -37,8 +37,12 @@ class Scorekeeper:
             self._score()
         return report
 
-    def catch_up(self) -> None:
+    def catch_up(self, final: bool = False) -> None:
         self._sideline.drop()
+        if final and self._unscored:
+            progress, report, marking = self._unscored
+            last_rows = [rows._replace(are_last=True) for rows in marking.rows]
+            self._unscored = progress, report, marking._replace(rows=last_rows)
         self._score()
 
     def _score(self) -> None:

@@ -48,5 +48,5 @@ def _follow(
                 leader, usual = label, last
         else:
             weights[0] += weight[row]
-            usual += (last - usual) * weight[row] / weights[0]
+            usual += (last - usual) * (weight[row] / weights[0])
     latest[0], latest[1] = last, usual

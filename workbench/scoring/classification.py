@@ -5,6 +5,8 @@ import numpy as np
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.evaluator import Evaluator
+from workbench.lane_memory import load
+from workbench.lanes import lanes_of, spread, total
 from workbench.scoring.ranking import Ranking
 from workbench.scoring.running import (
     OVERALL,
@@ -14,7 +16,7 @@ from workbench.scoring.running import (
     Tally,
     add_to_sums,
     add_to_tally,
-    recent_weight,
+    recent_of,
 )
 from workbench.scoring.scorer import Marked, Scorer
 
@@ -25,6 +27,7 @@ ACTUAL, PREDICTED, CORRECT, PER_CLASS = range(4)
 _SMALLEST_CHANCE = float(np.finfo(np.float64).eps)
 _OUTCOMES = 8
 """A row's cell is its class, then a bit each for: hit, no-change hit, majority hit."""
+_BITS = tuple(tuple(float(cell >> bit & 1) for cell in range(_OUTCOMES)) for bit in range(3))
 
 
 class ClassificationScorer(Scorer):
@@ -37,11 +40,12 @@ class ClassificationScorer(Scorer):
         self.matrix = np.zeros((0, 0))
 
     def add(self, rows: Marked, votes: Floats) -> Floats:
+        areas = self.ranking.add(rows, votes)
         predicted, chance = np.empty(len(votes), np.uint32), np.empty((1, len(votes)))
         _read_votes(votes, rows.truth, predicted, chance[0])
         points = self._count(rows, predicted, votes.shape[1])
         add_to_sums(self.log_chances, np.log(chance, out=chance), rows.weight, rows.marks, points, LOG_CHANCE)
-        points[:, :, ROC_AUC] = self.ranking.add(rows, votes)
+        points[:, :, ROC_AUC] = areas
         return points
 
     def add_baseline(self, rows: Marked, outputs: int) -> Floats:
@@ -91,25 +95,24 @@ def _tally(
             add_to_tally(predictions, cursor, said, weight)
             cursor = add_to_tally(outcomes, cursor, int(truth) * _OUTCOMES + hits, weight)
         start = rows.marks[mark]
-        for label in range(len(matrix)):
-            own = FIRST_CLASS + PER_CLASS * label
-            points[mark, RECENT, own + PREDICTED] = recent_weight(predictions, label)
-            points[mark, OVERALL, own + PREDICTED] = predictions.entered[label]
-            for hits in range(_OUTCOMES):
-                cell = label * _OUTCOMES + hits
-                _credit(points[mark, RECENT], own, hits, recent_weight(outcomes, cell))
-                _credit(points[mark, OVERALL], own, hits, outcomes.entered[cell])
+        _sum_up(outcomes, predictions, RECENT, points[mark, RECENT])
+        _sum_up(outcomes, predictions, OVERALL, points[mark, OVERALL])
     outcomes.cursor[0] = cursor
 
 
 @lean_inline_helper
-def _credit(statistics: Floats, own: int, hits: int, weight: float) -> None:
-    statistics[WEIGHT] += weight
-    statistics[np.uint32(own + ACTUAL)] += weight
-    if hits & 1:
-        statistics[HITS] += weight
-        statistics[np.uint32(own + CORRECT)] += weight
-    if hits & 2:
-        statistics[LAST_HITS] += weight
-    if hits & 4:
-        statistics[USUAL_HITS] += weight
+def _sum_up(outcomes: Tally, predictions: Tally, scope: int, statistics: Floats) -> None:
+    """A class's outcomes fill the lanes, so that each lane's number gives its three bits."""
+    hit, last_hit, usual_hit = lanes_of(_BITS[0]), lanes_of(_BITS[1]), lanes_of(_BITS[2])
+    everyone = spread(0.0)
+    for label in range(len(predictions.entered)):
+        own, at = np.uint32(FIRST_CLASS + PER_CLASS * label), (label * _OUTCOMES,)
+        weights, predicted = load(outcomes.entered, at), predictions.entered[label]
+        if scope == RECENT:
+            weights = recent_of(outcomes, weights, load(outcomes.other, at))
+            predicted = recent_of(predictions, predicted, predictions.other[label])
+        statistics[own + ACTUAL], statistics[own + CORRECT] = total(weights), total(weights * hit)
+        statistics[own + PREDICTED] = predicted
+        everyone += weights
+    statistics[WEIGHT], statistics[HITS] = total(everyone), total(everyone * hit)
+    statistics[LAST_HITS], statistics[USUAL_HITS] = total(everyone * last_hit), total(everyone * usual_hit)

@@ -69,19 +69,15 @@ class Marker(Stateful):
             plans, guesses = map(list, zip(*map(LateRows.recall, self.late, plans, guesses), strict=True))
         marks = np.empty((len(plans), len(instances)), np.int64)
         chosen = [_scored_rows(plan, instances, ends) for plan, ends in zip(plans, marks, strict=True)]
-        # A point with no newly scored row would pass off an old score as a new one.
-        scored = self.scored + marks.sum(axis=0)
-        kept = scored > np.concatenate(([self.scored_at_point], scored[:-1]))
-        kept[-1] = True
-        if len(scored) > 1:
-            self.scored_at_point = int(scored[-2])
-        self.instances, self.scored = until, int(scored[-1])
+        points, self.scored, self.scored_at_point = _drop_stale(
+            instances, marks, self.scored, self.scored_at_point
+        )
+        self.instances, instances = until, instances[:points]
 
         rows = []
-        for plan, (last, usual), where, ends in zip(plans, guesses, chosen, marks, strict=True):
+        for fold, (plan, (last, usual), where) in enumerate(zip(plans, guesses, chosen, strict=True)):
             truth, weight = plan.truth[where], plan.batch.weight[where]
-            rows.append(Marked(truth, weight, last[where], usual[where], ends[kept]))
-        instances = instances[kept]
+            rows.append(Marked(truth, weight, last[where], usual[where], marks[fold, :points]))
         times = np.full(len(instances), np.nan)
         if first.schema.time is not None:
             newest = np.searchsorted(first.now, instances - 1)
@@ -106,10 +102,33 @@ def _find_scored(
         is_scored[row] = (flags[row] & PREDICT != 0) & (truth[row] == truth[row])
     count = start = 0
     for mark in range(len(instances)):
-        end, beyond = start, len(now)
+        # Where no row comes twice, the first guess is right.
+        end = beyond = min(max(instances[mark] - now[0], start), len(now))
+        if end > start and now[end - 1] >= instances[mark]:
+            end = start
+        elif end < len(now) and now[end] < instances[mark]:
+            beyond = len(now)
         while end < beyond:
             middle = (end + beyond) // 2
             end, beyond = (middle + 1, beyond) if now[middle] < instances[mark] else (end, middle)
         for counts in is_scored[start:end]:
             count += counts
         marks[mark], start = count, end
+
+
+@lean_kernel
+def _drop_stale(instances: Ints, marks: Ints, before: int, at_point: int) -> tuple[int, int, int]:
+    """A point with no newly scored row would pass off an old score as a new one. The rest move up.
+
+    Returns how many are left, and the rows scored by the batch's end and by its last point.
+    """
+    kept, scored = 0, before
+    for mark in range(len(instances)):
+        scored, is_end = before, mark == len(instances) - 1
+        for fold in range(len(marks)):
+            scored += marks[fold, mark]
+            marks[fold, kept] = marks[fold, mark]
+        instances[kept] = instances[mark]
+        kept += is_end or scored > at_point
+        at_point = at_point if is_end else scored
+    return kept, scored, at_point

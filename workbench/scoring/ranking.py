@@ -9,8 +9,20 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lane_memory import turned
-from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, spread, total, where
+from workbench.lane_memory import load, turned
+from workbench.lanes import (
+    LANES,
+    Lanes,
+    in_lane,
+    lane_numbers,
+    larger,
+    largest,
+    smaller,
+    spread,
+    total,
+    where,
+)
+from workbench.parallel import Sideline
 from workbench.scoring.running import Cells, Tally, add_to_tally, recent_of
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful
@@ -42,6 +54,9 @@ _BIN_OF = _bin_table()
 
 
 class Ranking(Stateful):
+    transient = frozenset({"sideline"})
+    sideline: Sideline[float | None] | None = None
+
     def __init__(self, window: int, fading: float, most_classes: int) -> None:
         self.window, self.fading, self.most_classes = window, fading, most_classes
         self.tallies: dict[int, Tally] = {}
@@ -56,12 +71,19 @@ class Ranking(Stateful):
             return np.full((len(rows.marks), 2), np.nan)
         self._cover(votes.shape[1])
         self._keep(rows, votes)
+        if rows.are_last:
+            self.sideline = Sideline()
+            self.sideline.add(self._exact_area)
         areas = np.zeros((2, len(rows.marks), 2))
         for label, tally in self.tallies.items():
             _add_areas(tally, rows, votes, label, _BIN_OF, areas)
         return np.where(areas[1], areas[0] / np.maximum(areas[1], 1.0), np.nan)
 
     def exact_area(self) -> float | None:
+        sideline, self.sideline = self.sideline, None
+        return sideline.finish() if sideline else self._exact_area()
+
+    def _exact_area(self) -> float | None:
         if self.kept is None or not self.count:
             return None
         even = self.lightest == self.heaviest
@@ -100,8 +122,7 @@ class Ranking(Stateful):
             return
         self.kept.append((rows.truth, rows.weight, votes))
         self.count += len(votes)
-        self.lightest = min(self.lightest, float(rows.weight.min()))
-        self.heaviest = max(self.heaviest, float(rows.weight.max()))
+        self.lightest, self.heaviest = _extremes(rows.weight, self.lightest, self.heaviest)
         if len(self.kept) > _MOST_PARTS:
             self.kept = [_joined(self.kept)]
 
@@ -110,6 +131,16 @@ def _joined(parts: list[_Part]) -> _Part:
     truths, weights, votes = zip(*parts, strict=True)
     widened = [padded(part, votes[-1].shape[1], axis=1) for part in votes]
     return np.concatenate(truths), np.concatenate(weights), np.concatenate(widened)
+
+
+@lean_kernel
+def _extremes(weights: Floats, lightest: float, heaviest: float) -> tuple[float, float]:
+    lows, highs, whole = spread(lightest), spread(heaviest), len(weights) & -LANES
+    for first in range(0, whole, LANES):
+        lows, highs = smaller(load(weights, (first,)), lows), larger(load(weights, (first,)), highs)
+    for weight in weights[whole:]:
+        lows, highs = smaller(weight, lows), larger(weight, highs)
+    return -largest(0.0 - lows), largest(highs)
 
 
 @lean_kernel

@@ -73,11 +73,6 @@ def add_to_tally(tally: Tally, cursor: int, cell: int, weight: float) -> int:
 
 
 @lean_inline_helper
-def recent_weight(tally: Tally, cell: int) -> float:
-    return recent_of(tally, tally.entered[np.uint32(cell)], tally.other[np.uint32(cell)])
-
-
-@lean_inline_helper
 def recent_of(tally: Tally, entered: float, other: float) -> float:
     return other / tally.gain[0] if tally.fading else entered - other
 

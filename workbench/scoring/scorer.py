@@ -18,6 +18,8 @@ class Marked(NamedTuple):
     """The majority or mean baseline's predictions."""
     marks: Ints
     """How many of the rows come before each point of the curve. The last mark is the batch's end."""
+    are_last: bool = False
+    """Whether it is known that no rows follow."""
 
 
 class Scorer(Stateful, ABC):

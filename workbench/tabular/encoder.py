@@ -135,7 +135,7 @@ class Encoder:
             raise
         if sizes != [len(reader.categories.labels) for reader in growing]:
             self._take_in_categories()
-        ahead = Sideline[tuple[Floats, bool]]()
+        ahead: Sideline[tuple[Floats, bool]] = Sideline()
         for start in range(0, max(chunk.rows, 1), rows):
             stop = start + rows
             if start:

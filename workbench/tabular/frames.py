@@ -100,9 +100,7 @@ def _whole_column(values: Any) -> Cells | pa.Array | pa.ChunkedArray:
 
 def _declared(categories: pd.Index, codes: NDArray[np.integer]) -> Words:
     if isinstance(categories.dtype, pd.StringDtype):
-        return Words(
-            in_one_piece(pa.array(categories.array)).cast(pa.string()), codes, "nominal", is_distinct=True
-        )
+        return Words(in_one_piece(pa.array(categories.array)), codes, "nominal", is_distinct=True)
     # Categories such as 1 and "1" are spelled alike, and become one.
     spelled = [str(label_of(value)) for value in categories.tolist()]
     labels = {label: code for code, label in enumerate(dict.fromkeys(spelled))}

@@ -12,12 +12,26 @@ from workbench.batch import LEARN, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.lane_math import exp, log
 from workbench.lane_memory import load, store
-from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, larger, smaller, spread, total, where
+from workbench.lanes import (
+    LANES,
+    Lanes,
+    in_lane,
+    lane_numbers,
+    larger,
+    multiply_add,
+    smaller,
+    spread,
+    total,
+    where,
+)
 
 WEIGHT, MEAN, SQUARES, PRECISION, LOG_PRECISION, STATISTICS = range(6)
 
 FACTORS_PER_LOG = 16
 """So many counts can be multiplied without overflow."""
+
+Chance = tuple[Lanes, Lanes]
+"""A numerator and a denominator for each of eight classes."""
 
 _HUGE = 1e140
 """Numbers beyond this count as missing, because their squares could overflow."""
@@ -87,6 +101,12 @@ def smoothing_at(weight_per_class: float) -> float:
 
 
 @lean_inline_helper
+def times_category(chance: Chance, count: Lanes, present: Lanes, variety: float, smoothing: float) -> Chance:
+    """Given the weight of one category and of all its feature's, and how many those are."""
+    return chance[0] * (count + smoothing), chance[1] * multiply_add(spread(variety), smoothing, present)
+
+
+@lean_inline_helper
 def add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
     # Counts are read as lanes, and a processor stalls on reading more than it has just written.
     first = label & -LANES
@@ -96,11 +116,11 @@ def add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
 
 def scores_to_votes(scores: Floats) -> None:
     """From logarithms, in place. One pass over a batch is far faster than a little of it in each row."""
-    _exponentiate(scores.reshape(-1))
+    exponentiate(scores.reshape(-1))
 
 
 @lean_kernel
-def _exponentiate(numbers: Floats) -> None:
+def exponentiate(numbers: Floats) -> None:
     whole = len(numbers) & -LANES
     for first in range(0, whole, LANES):
         store(numbers, (first,), exp(load(numbers, (first,))))

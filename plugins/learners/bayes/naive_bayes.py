@@ -6,19 +6,21 @@ from numpy.typing import NDArray
 from workbench.arrays import Bools, Floats, aligned, aligned_to_hold, padded
 from workbench.batch import LEARN, PREDICT, Batch, Rows
 from workbench.compiled import lean_inline_helper, lean_kernel
+from workbench.dispatch import call_kernel
 from workbench.lane_math import log
-from workbench.lane_memory import keep_loops_rolled, load, numbers_at, store
-from workbench.lanes import LANES, Lanes, multiply_add, spread, whole_lanes
+from workbench.lane_memory import keep_loops_rolled, load, numbers_at, store, store_whole
+from workbench.lanes import LANES, Lanes, larger, smaller, spread, whole_lanes
 from workbench.learner import Learner, Model
 from workbench.plugins.learners.bayes.likelihoods import (
     FACTORS_PER_LOG,
     STATISTICS,
     add_to_class,
     add_to_gaussians,
+    exponentiate,
     label_to_learn,
     log_density,
-    scores_to_votes,
     smoothing_at,
+    times_category,
     usable,
 )
 from workbench.schema import Schema
@@ -60,8 +62,23 @@ class Tables(NamedTuple):
     """The weight of all learned rows, and one more than the highest class among them."""
 
 
+class Room(NamedTuple):
+    """For one row, all in whole lanes."""
+
+    values: Floats
+    scores: Floats
+    nominal: NDArray[np.uint32]
+    firsts: Floats
+    """By place in `nominal`, the row of `counts` for its first category."""
+    lasts: Floats
+    cells: NDArray[np.uint32]
+
+
 class BayesModel(Model):
     """Its size is bounded by the schema, so it needs no limit."""
+
+    transient = frozenset({"room"})
+    room: Room | None = None
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
@@ -94,32 +111,39 @@ class BayesModel(Model):
         counts[moved, : old.counts.shape[1]], is_seen[moved] = old.counts, old.is_seen
         gaussians = aligned_to_hold(old.gaussians, classes)
         self.tables = old._replace(gaussians=gaussians, starts=starts, counts=counts, is_seen=is_seen)
+        self.room = None
 
     def process(self, batch: Batch, votes: Floats) -> None:
-        tables = self.tables
-        room = aligned((len(tables.numeric) + tables.counts.shape[1],))
-        values, scores = room[: len(tables.numeric)], room[len(tables.numeric) :]
-        votes.fill(-np.inf)
-        _step(tables, batch.rows, values, np.empty_like(tables.nominal), scores, votes)
-        scores_to_votes(votes)
+        self.room = self.room or _new_room(self.tables)
+        call_kernel(self, _step, (self.tables, self.room), batch.rows, votes, votes.reshape(-1))
+
+
+def _new_room(tables: Tables) -> Room:
+    nominal = whole_lanes(len(tables.nominal))
+    values, scores, firsts, lasts = aligned((4, max(len(tables.numeric), tables.counts.shape[1], nominal)))
+    firsts[: len(tables.nominal)], lasts[: len(tables.nominal)] = (
+        tables.starts[:-1] + 1,
+        tables.starts[1:] - 1,
+    )
+    return Room(values, scores, padded(tables.nominal, nominal), firsts, lasts, np.zeros(nominal, np.uint32))
 
 
 @lean_kernel
-def _step(
-    tables: Tables, rows: Rows, values: Floats, cells: NDArray[np.uint32], scores: Floats, votes: Floats
-) -> None:
+def _step(tables: Tables, room: Room, rows: Rows, votes: Floats, flat_votes: Floats) -> None:
     keep_loops_rolled()
+    values, nominal, cells = room.values, len(tables.nominal), room.cells[: len(tables.nominal)]
     for row in range(len(rows.x)):
         for place in range(0, tables.numbers, LANES):
             store(values, (place,), usable(numbers_at(rows.x, row, tables.numeric, tables.numbers, place)))
-        for place in range(len(cells)):
-            code = rows.x[row, tables.nominal[place]]
-            cell = tables.starts[place] + np.uint32((code if code > -1.0 else -1.0) + 1.0)
-            cells[place] = min(np.uint32(cell), np.uint32(tables.starts[place + 1] - 1))
+        for place in range(0, nominal, LANES):
+            codes = larger(numbers_at(rows.x, row, room.nominal, nominal, place), -1.0)
+            found = smaller(load(room.firsts, (place,)) + codes, load(room.lasts, (place,)))
+            store_whole(room.cells, (place,), found)
         if rows.flags[row] & PREDICT:
-            _vote(tables, values, cells, scores, votes[row])
+            _vote(tables, values, cells, room.scores, votes[row])
         if rows.flags[row] & LEARN:
             _learn(tables, values, cells, label_to_learn(rows, row), rows.weight[row])
+    exponentiate(flat_votes)
 
 
 @lean_inline_helper
@@ -128,10 +152,13 @@ def _vote(tables: Tables, values: Floats, cells: NDArray[np.uint32], scores: Flo
     classes, best = int(tables.learned[1]), -np.inf
     for first in range(0, classes, LANES):
         store(scores, (first,), _log_joint_of_categories(tables, cells, first))
-    for label in range(classes):
+    for label in range(len(votes)):
+        score = -np.inf
         if tables.counts[_PRIORS, label] > 0.0:
-            votes[label] = scores[label] + log_density(tables.gaussians, label, values, tables.numbers)
-            best = max(best, votes[label])
+            score = scores[label]
+            if tables.numbers:
+                score += log_density(tables.gaussians, label, values, tables.numbers)
+        votes[label], best = score, max(best, score)
     for label in range(classes):
         votes[label] -= best
 
@@ -143,16 +170,19 @@ def _log_joint_of_categories(tables: Tables, cells: NDArray[np.uint32], first: i
     if not len(cells):
         return log(priors)
     smoothing = smoothing_at(tables.learned[0] / tables.learned[1])
-    scores, chances, totals = spread(0.0), priors, spread(1.0)
-    for place in range(len(cells)):
-        if cells[place] != tables.starts[place]:
-            present = priors - load(counts, (tables.starts[place], first))
-            chances *= load(counts, (cells[place], first)) + smoothing
-            totals *= multiply_add(spread(max(tables.variety[place], 1.0)), smoothing, present)
-        if place % FACTORS_PER_LOG == FACTORS_PER_LOG - 1:
-            scores += log(chances / totals)
-            chances = totals = spread(1.0)
-    return scores + log(chances / totals)
+    scores, chance = spread(0.0), (priors, spread(1.0))
+    for start in range(0, len(cells), FACTORS_PER_LOG):
+        for place in range(np.uint64(start), np.uint64(min(start + FACTORS_PER_LOG, len(cells)))):
+            if cells[place] != tables.starts[place]:
+                count, missing = (
+                    load(counts, (cells[place], first)),
+                    load(counts, (tables.starts[place], first)),
+                )
+                chance = times_category(
+                    chance, count, priors - missing, max(tables.variety[place], 1.0), smoothing
+                )
+        scores, chance = scores + log(chance[0] / chance[1]), (spread(1.0), spread(1.0))
+    return scores
 
 
 @lean_inline_helper

@@ -8,8 +8,8 @@ import numpy as np
 from workbench.arrays import Floats, Ints, aligned
 from workbench.batch import LEARN, PREDICT, Rows, Sparse
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lane_memory import keep_loops_rolled, load, store, totals
-from workbench.lanes import LANES, lane_numbers, largest, spread, total, where
+from workbench.lane_memory import keep_loops_rolled, load, picked, store, totals
+from workbench.lanes import LANES, fused, lane_numbers, largest, multiply_add, spread, total, where
 from workbench.plugins.learners.gradient.inputs import Encoder, Tile, encode, fit_tile, follow_scales
 from workbench.plugins.learners.gradient.optimisers import (
     Optimiser,
@@ -60,6 +60,17 @@ class Linear(NamedTuple):
     """One number: the rows learned."""
 
 
+class LastStep(NamedTuple):
+    """The step that the only score's dense weights are still owed.
+
+    It is taken while the next row is scored, so that most of that score need not wait for it.
+    """
+
+    inputs: Floats
+    factor: Floats
+    """One number."""
+
+
 class Steps(NamedTuple):
     """Room for the lengths of a tile's steps."""
 
@@ -78,6 +89,7 @@ def step_with_one_score(
     model: Linear,
     encoder: Encoder,
     target: Target,
+    last: LastStep,
     tile: Tile,
     steps: Steps,
     rows: Rows,
@@ -87,13 +99,14 @@ def step_with_one_score(
     """For a number, or up to two classes. Stops at the row that brings a third, and returns it."""
     keep_loops_rolled()
     first, stop = 0, _third_class(target, rows) if len(target.slot_of) > 2 else len(rows.y)
+    owed = last.factor[0]
     while first < stop:
         before = model.learned[0]
         count = min(fit_tile(encoder, rows, first, before, tile), stop - first)
         _prepare(model, encoder, rows, sparse, first, count, tile, steps)
         for place in range(count):
             row = np.uint64(first + place)
-            score = _only_score(model, tile, place)
+            score = _only_score(model, tile, place, last.inputs, owed, rows.flags[row] & LEARN != 0)
             if rows.flags[row] & PREDICT:
                 vote_by_one(target, score, votes, row)
             if not rows.flags[row] & LEARN:
@@ -104,13 +117,12 @@ def step_with_one_score(
                 slope = smooth_slope(target, goal, score)
             else:
                 slope, loss = margin_slope(target, model.loss.margin, goal, score)
-                if slope == 0.0 and is_plain(model.optimiser):
-                    continue
                 allowed = _allowed_reach(model.pace, loss)
             force = min(rows.weight[row], allowed * steps.stiffness[place])
-            _move_only_score(model, tile, steps, place, force, slope)
+            owed = _move_only_score(model, tile, steps, place, force, slope)
         follow_scales(encoder, target.scaler, before, model.learned[0])
         first += count
+    last.factor[0] = owed
     return stop
 
 
@@ -119,6 +131,7 @@ def step_with_scores(
     model: Linear,
     encoder: Encoder,
     target: Target,
+    last: LastStep,
     tile: Tile,
     steps: Steps,
     outputs: Outputs,
@@ -130,7 +143,8 @@ def step_with_scores(
     """With a score for each class, from a row on."""
     keep_loops_rolled()
     scores, chances, slopes = outputs
-    first = max(first, 0)
+    add_to_row(model.dense.weights, 0, last.factor[0], last.inputs, len(last.inputs))
+    first, last.factor[0] = max(first, 0), 0.0
     while first < len(rows.y):
         before = model.learned[0]
         count = fit_tile(encoder, rows, first, before, tile)
@@ -220,39 +234,36 @@ def _allowed_reach(pace: Pace, loss: float) -> float:
 
 
 @lean_inline_helper
-def _only_score(model: Linear, tile: Tile, place: int) -> float:
-    score = dot(model.dense.weights, 0, tile.dense[place], tile.dense.shape[1] & -LANES)
-    for entry in range(tile.starts[place], tile.starts[place + 1]):
-        score += tile.values[entry] * model.listed.weights[tile.listed[entry], 0]
-    return score
+def _only_score(model: Linear, tile: Tile, place: int, last: Floats, owed: float, is_learned: bool) -> float:
+    """A row that is learned also settles the step that is owed, and becomes the last one."""
+    sums = overlaps = spread(0.0)
+    for start in range(0, len(last), LANES):
+        weights, earlier = load(model.dense.weights, (0, start)), load(last, (start,))
+        inputs = load(tile.dense, (place, start))
+        sums, overlaps = multiply_add(weights, inputs, sums), multiply_add(earlier, inputs, overlaps)
+        if is_learned:
+            store(model.dense.weights, (0, start), multiply_add(earlier, owed, weights))
+            store(last, (start,), inputs)
+    end = signed(tile.starts[place + 1])
+    for start in range(signed(tile.starts[place]), end, LANES):
+        weights = picked(model.listed.weights.T, 0, tile.listed, np.uint64(start))
+        sums += where(lane_numbers() < end - start, weights * load(tile.values, (start,)), 0.0)
+    return fused(owed, total(overlaps), total(sums))
 
 
 @lean_inline_helper
-def _move_only_score(model: Linear, tile: Tile, steps: Steps, place: int, force: float, slope: float) -> None:
-    optimiser, values, rates, width = (
-        model.optimiser,
-        tile.values,
-        steps.listed_rates,
-        tile.dense.shape[1] & -LANES,
-    )
+def _move_only_score(
+    model: Linear, tile: Tile, steps: Steps, place: int, force: float, slope: float
+) -> float:
+    """Returns the factor of the row's dense inputs that is left owing."""
+    optimiser, values, rates, push = model.optimiser, tile.values, steps.listed_rates, force * slope
     if is_plain(optimiser):
-        add_to_row(
-            model.dense.weights, 0, -force * steps.dense_rates[place] * slope, tile.dense[place], width
-        )
-        for entry in range(tile.starts[place], tile.starts[place + 1]):
-            model.listed.weights[tile.listed[entry], 0] -= values[entry] * rates[entry] * (force * slope)
-        return
-    correction = unbiased_rate(optimiser, 1.0, int(tile.ordinals[place]))
-    descend(
-        optimiser,
-        model.dense,
-        0,
-        tile.dense[place],
-        width,
-        force * slope,
-        correction * steps.dense_rates[place],
-        1,
-    )
+        if tile.starts[place] != tile.starts[place + 1] and slope != 0.0:
+            for entry in range(tile.starts[place], tile.starts[place + 1]):
+                model.listed.weights[tile.listed[entry], 0] -= values[entry] * rates[entry] * push
+        return -force * steps.dense_rates[place] * slope
+    correction, dense = unbiased_rate(optimiser, 1.0, int(tile.ordinals[place])), tile.dense[place]
+    descend(optimiser, model.dense, 0, dense, len(dense), push, correction * steps.dense_rates[place], 1)
     for entry in range(tile.starts[place], tile.starts[place + 1]):
         descend(
             optimiser,
@@ -260,10 +271,11 @@ def _move_only_score(model: Linear, tile: Tile, steps: Steps, place: int, force:
             signed(tile.listed[entry]),
             values[entry:],
             1,
-            force * slope,
+            push,
             correction * rates[entry],
             0,
         )
+    return 0.0
 
 
 @lean_inline_helper

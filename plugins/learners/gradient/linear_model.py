@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from workbench.arrays import Floats
+from workbench.arrays import Floats, aligned
 from workbench.batch import Batch
 from workbench.dispatch import call_kernel
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE
 from workbench.plugins.learners.gradient.linear import (
+    LastStep,
     Linear,
     Pace,
     Steps,
@@ -30,6 +31,7 @@ from workbench.views import ModelView
 class LinearModel(EncodingModel):
     transient = EncodingModel.transient | {"steps"}
     steps: Steps | None = None
+    last: LastStep | None = None
 
     def __init__(self, schema: Schema, scales: bool, loss: Loss, optimiser: Optimiser, pace: Pace) -> None:
         super().__init__(schema, scales)
@@ -50,12 +52,12 @@ class LinearModel(EncodingModel):
         tile = self.tile_for(batch)
         if self.steps is None or len(self.steps.listed_rates) != len(tile.values):
             self.steps = room_for_steps(tile)
-        state = self.linear, self.encoder, self.target, tile, self.steps
+        self.last = self.last or LastStep(aligned((len(self.encoder.sources),)), np.zeros(1))
+        state = self.linear, self.encoder, self.target, self.last, tile, self.steps
         given, done = (batch.rows, batch.sparse or NO_SPARSE, votes), 0
-        is_first = not self.linear.learned[0]  # Both kernels are then called, so that one run compiles both.
         if self.target.known[0] <= 2:
             done = call_kernel(self, step_with_one_score, state, *given)
-        if done < len(batch) or is_first:
+        if done < len(votes):
             call_kernel(self, step_with_scores, state, room_for_outputs(self.target), *given, done)
 
     def view(self, member: int = 0) -> ModelView:
@@ -67,4 +69,6 @@ class LinearModel(EncodingModel):
             sign = -1.0 if len(classes) == 2 and classes[0] < classes[1] else 1.0
             slots, outputs = np.zeros(1, np.int64), outputs[-1:]
         dense, listed = self.linear.dense.weights[slots].T, self.linear.listed.weights[:, slots]
+        if self.last:
+            dense = dense + self.last.factor * self.last.inputs[:, None]
         return self.view_of(sign * dense, sign * listed, outputs, int(self.linear.learned[0]))

@@ -6,11 +6,12 @@ from workbench.arrays import Floats
 from workbench.compiled import lean_inline_helper
 from workbench.lane_math import log
 from workbench.lane_memory import load, store
-from workbench.lanes import LANES, Lanes, multiply_add, spread
+from workbench.lanes import LANES, Lanes, spread
 from workbench.plugins.learners.bayes.likelihoods import (
     FACTORS_PER_LOG,
     log_density,
     smoothing_at,
+    times_category,
 )
 from workbench.plugins.learners.trees.core.layout import ADAPTIVE, HEAD, MAJORITY, OWN, SCORES, VALUES, Tree
 from workbench.plugins.learners.trees.core.statistics import read_row
@@ -45,18 +46,15 @@ def _log_joint_of_categories(tree: Tree, index: int, first: int, prior: Lanes) -
     if not features:
         return log(prior)
     smoothing = smoothing_at(tree.nodes[index].observed / tree.state[0].classes)
-    scores, chances, totals = spread(0.0), prior, spread(1.0)
-    for place in range(features):
-        head = tree.found[HEAD, place]
-        # The empty cell 0 gives every class the same factor, so a missing value needs no test.
-        chances *= load(tree.cell_counts, (tree.found[OWN, place], first)) + smoothing
-        totals *= multiply_add(
-            spread(max(tree.cells[head].category, 1)), smoothing, load(tree.cell_counts, (head, first))
-        )
-        if place % FACTORS_PER_LOG == FACTORS_PER_LOG - 1:
-            scores += log(chances / totals)
-            chances = totals = spread(1.0)
-    return scores + log(chances / totals)
+    scores, chance = spread(0.0), (prior, spread(1.0))
+    for start in range(0, features, FACTORS_PER_LOG):
+        for place in range(start, min(start + FACTORS_PER_LOG, features)):
+            # The empty cell 0 gives every class the same factor, so a missing value needs no test.
+            own, head = tree.found[OWN, np.uint32(place)], tree.found[HEAD, np.uint32(place)]
+            count, present = load(tree.cell_counts, (own, first)), load(tree.cell_counts, (head, first))
+            chance = times_category(chance, count, present, max(tree.cells[head].category, 1), smoothing)
+        scores, chance = scores + log(chance[0] / chance[1]), (spread(1.0), spread(1.0))
+    return scores
 
 
 @lean_inline_helper
