@@ -101,15 +101,21 @@ def store_whole(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def turned(typing: Any, numbers: Any, first: Any, stride: Any) -> Any:
-    """Eight runs of eight numbers, `stride` apart, as a tuple of lanes: their firsts, seconds and so on."""
+def load_from(typing: Any, address: Any) -> Any:
+    """Eight numbers at an address, which nothing checks."""
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        kinds, rows = (call.args[0], types.UniTuple(types.int64, 1)), []
-        for row in range(LANES):
-            start = builder.add(values[1], builder.mul(values[2], values[2].type(row)))
-            place = values[0], context.make_tuple(builder, kinds[1], [start])
-            rows.append(builder.load(_address(context, builder, kinds, place), align=8))
+        return builder.load(builder.inttoptr(values[0], NUMBERS.as_pointer()), align=1)
+
+    return lanes_type(types.int64), emit
+
+
+@intrinsic
+def transposed(typing: Any, square: Any) -> Any:
+    """From a tuple of eight lanes, that of their firsts, seconds and so on."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        rows = cgutils.unpack_tuple(builder, values[0])
         for bit in (1, 2, 4):
             # Swap this bit of the row's number with that of the lane's.
             rows = [
@@ -122,7 +128,20 @@ def turned(typing: Any, numbers: Any, first: Any, stride: Any) -> Any:
             ]
         return context.make_tuple(builder, call.return_type, rows)
 
-    return types.UniTuple(lanes_type, LANES)(numbers, types.int64, types.int64), emit
+    return square(square), emit
+
+
+@lean_inline_helper
+def turned(numbers: Floats, first: int, stride: int) -> Any:
+    """Eight runs of eight numbers, `stride` apart, transposed."""
+    low = _four_runs(numbers, first, stride)
+    return transposed(low + _four_runs(numbers, first + 4 * stride, stride))
+
+
+@lean_inline_helper
+def _four_runs(numbers: Floats, first: int, stride: int) -> Any:
+    low = load(numbers, (first,)), load(numbers, (first + stride,))
+    return (*low, load(numbers, (first + 2 * stride,)), load(numbers, (first + 3 * stride,)))
 
 
 @intrinsic

@@ -15,7 +15,7 @@ from workbench.plugins.learners.bayes.likelihoods import label_to_learn, scores_
 from workbench.plugins.learners.gradient.encoding_model import EncodingModel
 from workbench.plugins.learners.gradient.inputs import NO_SPARSE, Encoder, Tile, encode, fit_tile
 from workbench.plugins.learners.gradient.optimisers import check_size
-from workbench.plugins.learners.gradient.vectors import signed
+from workbench.plugins.learners.gradient.vectors import signed, unsigned
 from workbench.schema import Schema
 from workbench.views import ModelView
 
@@ -123,7 +123,7 @@ def _step(
         count = fit_tile(encoder, rows, first, 0, tile)
         encode(encoder, rows.x, sparse, first, count, tile)
         for place in range(count):
-            row, size = np.uint64(first + place), _fill_bag(tile, place, len(encoder.numeric), bag)
+            row, size = unsigned(first + place), _fill_bag(tile, place, len(encoder.numeric), bag)
             if rows.flags[row] & PREDICT:
                 _vote(words, bag, size, scores, votes[row])
             if rows.flags[row] & LEARN:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -151,7 +152,7 @@ class Encoder:
                 {name: values[start:stop] for name, values in extras.items()},
             )
 
-    @property
+    @cached_property
     def _growing(self) -> list[CategoryReader]:
         return [reader for reader in (*self.features, self.target) if isinstance(reader, CategoryReader)]
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, Ints, aligned
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
-from workbench.lane_memory import fetch, store, turned
-from workbench.lanes import LANES, lane_numbers, larger, largest, spread, where
+from workbench.lane_memory import fetch, load_from, store, transposed
+from workbench.lanes import LANES, Lanes, larger, largest, spread
 
 Coded = tuple[NDArray[Any], Floats | None]
 """A column's numbers; or its indices, and the values that they stand for. These end with NaN, for -1."""
@@ -21,7 +21,8 @@ Coded = tuple[NDArray[Any], Floats | None]
 FLOAT64, FLOAT32, INT8, INT16, INT32, INT64 = range(6)
 _KINDS = {np.dtype(name): kind for kind, name in enumerate(("f8", "f4", "i1", "i2", "i4", "i8"))}
 _ADDRESS, _STRIDE, _KIND, _TABLE = range(4)
-_TILE_ROWS = 256
+_Addresses = tuple[int, int, int, int]
+_TILE_ROWS = 512
 _FEW_COLUMNS = 16
 """The processor foresees the reading of so many columns by itself."""
 
@@ -62,35 +63,60 @@ def _gather(layout: Ints, tables: Floats, start: int, rows: int, tile: Floats, c
         height = min(_TILE_ROWS, rows - top)
         # From the right, because spare lanes spill into the start of the next row.
         for left in range((width - 1) & -LANES, -1, -LANES):
-            for lane in range(min(LANES, width - left)):
-                _copy_column(layout[left + lane], tables, start + top, tile[lane * _TILE_ROWS :][:height])
-            is_column = lane_numbers() < width - left
+            low = _four_runs(layout, tables, left, start + top, height, tile)
+            high = _four_runs(layout, tables, left + 4, start + top, height, tile)
             following = left - LANES if left else (width - 1) & -LANES
             for row in range(0, height, LANES):
                 for lane in range(min(LANES, width - following) * (width > _FEW_COLUMNS)):
-                    column = layout[following + lane]
+                    column = layout[np.uint64(following + lane)]
                     fetch(column[_ADDRESS] + (start + top + row + (0 if left else height)) * column[_STRIDE])
                 at = (top + row) * width + left
-                for values in turned(tile, row, _TILE_ROWS):
-                    highest = larger(where(is_column, abs(values), 0.0), highest)
+                for values in transposed(_lanes_from(low, row) + _lanes_from(high, row)):
+                    highest = larger(abs(values), highest)
                     store(cells, (at,), values)
                     at += width
     return largest(highest) == np.inf
 
 
+@lean_inline_helper
+def _four_runs(layout: Ints, tables: Floats, left: int, start: int, height: int, tile: Floats) -> _Addresses:
+    return (
+        _run_of(layout, tables, left, start, height, tile),
+        _run_of(layout, tables, left + 1, start, height, tile),
+        _run_of(layout, tables, left + 2, start, height, tile),
+        _run_of(layout, tables, left + 3, start, height, tile),
+    )
+
+
+@lean_inline_helper
+def _lanes_from(runs: _Addresses, row: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    first, second, third, fourth = runs
+    offset = 8 * row
+    return (
+        load_from(first + offset),
+        load_from(second + offset),
+        load_from(third + offset),
+        load_from(fourth + offset),
+    )
+
+
 @lean_helper
-def _copy_column(column: Ints, tables: Floats, start: int, into: Floats) -> None:
-    kind, stride, table = column[_KIND], column[_STRIDE], column[_TABLE]
-    address = column[_ADDRESS] + start * stride
-    # Each call is compiled for its own constants, so the usual kinds have no test inside the loop.
-    if kind == FLOAT64 and stride == 8:
-        _copy_cells(FLOAT64, address, 8, tables, 0, into)
-    elif kind == INT8 and table:
-        _copy_cells(INT8, address, stride, tables, table, into)
-    elif kind == INT32 and table:
-        _copy_cells(INT32, address, stride, tables, table, into)
-    else:
-        _copy_cells(kind, address, stride, tables, table, into)
+def _run_of(layout: Ints, tables: Floats, place: int, start: int, height: int, tile: Floats) -> int:
+    """The address of a column's next numbers in whole lanes: where they lie, or else copied to the tile."""
+    into = tile[place % LANES * _TILE_ROWS :][:height]
+    if place < len(layout):
+        kind, stride, table = layout[place, _KIND], layout[place, _STRIDE], layout[place, _TABLE]
+        address = layout[place, _ADDRESS] + start * stride
+        if kind == FLOAT64 and stride == 8 and height % LANES == 0:
+            return address
+        # Each call is compiled for its own constants, so the usual kinds have no test inside the loop.
+        if kind == INT8 and table:
+            _copy_cells(INT8, address, stride, tables, table, into)
+        elif kind == INT32 and table:
+            _copy_cells(INT32, address, stride, tables, table, into)
+        else:
+            _copy_cells(kind, address, stride, tables, table, into)
+    return int(np.int64(into.ctypes.data))
 
 
 @lean_inline_helper

@@ -161,7 +161,7 @@ def _encode_numbers(encoder: Encoder, x: Floats, first: int, count: int, start: 
         if are_together:
             values = load_where(blanks == 0.0, x, (first + row, lowest + start - 1))
         else:
-            values = picked(x, np.uint64(first + row), encoder.sources, np.uint64(start)) + blanks
+            values = picked(x, first + row, encoder.sources, start) + blanks
         offsets = offsets_of(scale, values)
         inputs = scaled(scale, offsets, constant)
         store(tile.dense, (row, start), inputs)

@@ -13,9 +13,9 @@ from workbench.plugins.learners.gradient.linear import (
     Pace,
     Steps,
     room_for_steps,
-    step_with_one_score,
-    step_with_scores,
 )
+from workbench.plugins.learners.gradient.many_scores import step_with_scores
+from workbench.plugins.learners.gradient.one_score import step_with_one_score
 from workbench.plugins.learners.gradient.optimisers import Optimiser, enlarged, new_parameters
 from workbench.plugins.learners.gradient.targets import (
     Loss,

@@ -19,7 +19,7 @@ def _series() -> Floats:
     centres = np.arange(-_STEPS * _FARTHEST, _STEPS * _FARTHEST + 1) / _STEPS
     terms, rests = [1.0 / (1.0 + np.exp(-centres))], [1.0 / (1.0 + np.exp(centres))]
     for power in range(1, _TERMS):
-        terms.append(sum(a * b for a, b in zip(terms, rests[::-1], strict=True)) / (power * _STEPS))
+        terms.append(np.multiply(terms, rests[::-1]).sum(axis=0) / (power * _STEPS))
         rests.append(-terms[-1])
     return np.column_stack(terms)
 
@@ -29,7 +29,7 @@ _SERIES = _series()
 
 @lean_inline_helper
 def sigmoid(score: float) -> float:
-    """Within one part in 1e10. Scores count up to ±100, and NaN passes."""
+    """Within one part in 1e9. Scores count up to ±100, and NaN passes."""
     if not abs(score) < _FARTHEST:
         return (_SERIES[0, 0] if score < 0.0 else 1.0) + 0.0 * score
     shifted = fused(score, _STEPS, _WHOLE)

@@ -12,6 +12,8 @@ from workbench.lanes import LANES, multiply_add, spread, total
 
 signed: Callable[[Any], int] = cast(Any, np.int64)
 """For an unsigned index, which kernels would otherwise add to a signed one as floats."""
+unsigned: Callable[[int], int] = cast(Any, np.uint64)
+"""Spares an index the test for counting from the end."""
 
 
 @lean_inline_helper

@@ -26,6 +26,13 @@ def test_rows_equal_the_stacked_columns(width, start, stop):
     assert np.array_equal(x, expected[start:stop], equal_nan=True) and not has_infinity
 
 
+@pytest.mark.parametrize("rows", [8, 1024, 1029])
+def test_plain_numbers_are_read_where_they_lie(rows):
+    columns = np.random.default_rng(0).random((19, rows + 3))
+    x, _ = Gatherer([(column, None) for column in columns], rows + 3).rows(3, 9_999)()
+    assert np.array_equal(x, columns.T[3:])
+
+
 def test_an_infinity_is_reported_only_with_its_own_rows():
     cells = np.ones(600)
     cells[300] = -np.inf

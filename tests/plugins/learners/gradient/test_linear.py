@@ -67,6 +67,29 @@ def test_margin_learners_follow_their_definitions(learner, step_of):
     assert predictions(learner, batch_of(x, signs > 0, 2))[20:, 1] == pytest.approx(sigmoid(scores)[20:])
 
 
+def test_the_view_shows_the_weights_after_the_very_last_step():
+    x, y = plane(40)
+    batch = batch_of(x, y)
+    model = LinearRegression(learning_rate=0.01, scale=False).build(batch.schema)
+    model.step(batch.slice(0, 39))
+    expected = linear_scores(x, y, lambda score, label, _: score - label, SlowOptimiser("sgd", 0.01))
+    assert model.view().weights.weights[0] @ [1, *x[39]] == pytest.approx(expected[39])
+
+
+def test_a_third_class_finds_every_earlier_step_taken():
+    x, _ = plane(100)
+    labels = np.append(np.arange(98) % 2, [2, 0])
+    batch = batch_of(x, labels, 3)
+    model = LogisticRegression(learning_rate=0.1, scale=False).build(batch.schema)
+    chances = model.step(batch)
+    # The only score is the first class's lead, so the other two start from zero.
+    weights, inputs = np.zeros((3, 12)), np.column_stack([np.ones(100), x])
+    for row in range(98):
+        weights[0] -= 0.1 * (sigmoid(weights[0] @ inputs[row]) - (labels[row] == 0)) * inputs[row]
+    weights -= 0.1 * np.outer(softmax(weights @ inputs[98]) - [0, 0, 1], inputs[98])
+    assert chances[99] == pytest.approx(softmax(weights @ inputs[99]))
+
+
 def test_many_classes_take_softmax_steps():
     random = np.random.default_rng(3)
     x, codes, y = random.normal(size=(300, 3)), random.integers(0, 4, 300), np.arange(300) % 11
