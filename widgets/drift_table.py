@@ -2,7 +2,8 @@
 
 import math
 
-from workbench.drift_scores import TOLERANCE, DetectionScore, detection_scores, recovery_score
+from workbench.drift_scores import DetectionScore, detection_scores, recovery_score
+from workbench.drift_spans import TOLERANCE
 from workbench.result import LearnerResult, Result
 from workbench.units import NOTHING
 from workbench.widgets.display import Display

@@ -1,11 +1,9 @@
 """Each learner's scores and costs, with the baseline's beneath."""
 
 import math
-from collections import Counter
-from operator import attrgetter
 
 from workbench.figures.series import COSTS, plottable, scope_text
-from workbench.report import USUAL_METRICS
+from workbench.report import USUAL_METRICS, dropped_events_text
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import Metric
 from workbench.units import NOTHING, count_text, size_text
@@ -106,7 +104,8 @@ def _row(index: int | None, learner: LearnerResult, scores: tuple[Cell, ...]) ->
     name = Cell(learner.title, dot=series_colour(index))
     if learner.error:
         return [name, Cell(f"Failed: {learner.error}", colour=theme().danger, spans=True)]
-    kinds = Counter(map(attrgetter("kind"), learner.events))
-    alarms = kinds["drift"] + kinds["member_drift"]
-    costs = count_text(learner.throughput), size_text(learner.size)
-    return [name, *scores, *map(Cell, (whole_text(alarms) if learner.events else NOTHING, *costs))]
+    alarms = Cell(
+        whole_text(learner.alarm_count) if learner.events else NOTHING,
+        dropped_events_text(learner) if learner.dropped else "",
+    )
+    return [name, *scores, alarms, Cell(count_text(learner.throughput)), Cell(size_text(learner.size))]

@@ -1,8 +1,4 @@
-"""Alarms and accuracy dips, held against a stream's true drifts.
-
-A drift's span runs from its first row until `tolerance` rows after its last, plus the evaluator's
-label delay, and ends early where the next drift begins. Delays count from its first row.
-"""
+"""Alarms and accuracy dips, held against a stream's true drifts. Delays count from a drift's first row."""
 
 from __future__ import annotations
 
@@ -15,16 +11,15 @@ import numpy as np
 
 from workbench.arrays import Floats, Ints
 from workbench.detector import Detector
-from workbench.events import Event
+from workbench.drift_spans import Span, drift_spans, tallied
+from workbench.events import ALARMS, Event, Tally
 from workbench.experiment import distinct_labels
 
 if TYPE_CHECKING:
     from workbench.result import LearnerResult, Result
 
-TOLERANCE = 5_000
 _RECOVERED = 0.1
 """The share of a dip that may remain."""
-_ALARMS = ("drift", "member_drift")
 _KINDS = {
     "warning": "Warning",
     "drift": "Alarm",
@@ -67,13 +62,6 @@ class RecoveryScore(NamedTuple):
     dips: tuple[Dip, ...]
 
 
-class _Span(NamedTuple):
-    at: int
-    start: int
-    end: int
-    next_start: float
-
-
 def detector_sources(result: Result, learner: LearnerResult) -> list[str]:
     """The sources of a learner's events, with its detectors that have so far been silent."""
     sources: list[str] = []
@@ -87,26 +75,22 @@ def detector_sources(result: Result, learner: LearnerResult) -> list[str]:
     return list(dict.fromkeys([*sources, *(event.source for event in learner.events)]))
 
 
-def detection_scores(
-    result: Result, learner: LearnerResult, tolerance: int = TOLERANCE
-) -> list[DetectionScore]:
+def detection_scores(result: Result, learner: LearnerResult) -> list[DetectionScore]:
     """A score for each of its detectors; none if the true drifts are unknown or the learner failed."""
     if result.drifts is None or learner.error:
         return []
-    spans = _spans(result, tolerance)
+    spans = _spans(result)
     starts = [span.start for span in spans]
     delays: dict[str, dict[int, int]] = {source: {} for source in detector_sources(result, learner)}
     false_alarms = dict.fromkeys(delays, 0)
-    for instance, kind, source, _ in learner.events:
-        if kind not in _ALARMS:
-            continue
+    for (instance, kind, source, _), count in _alarms(learner, spans):
         index = bisect_left(starts, instance) - 1
         if index < 0 or instance > spans[index].end:
-            false_alarms[source] += 1
-        elif index not in delays[source]:
-            delays[source][index] = instance - starts[index]
-        elif kind == "drift":
-            false_alarms[source] += 1
+            false_alarms[source] += count
+            continue
+        if kind == "drift":
+            false_alarms[source] += count - (index not in delays[source])
+        delays[source].setdefault(index, instance - starts[index])
     closed = {i for i, span in enumerate(spans) if result.state != "running" or span.end <= result.instances}
     scores = []
     for source, found in delays.items():
@@ -119,9 +103,7 @@ def detection_scores(
     return scores
 
 
-def recovery_score(
-    result: Result, learner: LearnerResult, tolerance: int = TOLERANCE
-) -> RecoveryScore | None:
+def recovery_score(result: Result, learner: LearnerResult) -> RecoveryScore | None:
     """How far the learner fell at each drift and how soon it was back; None if no drift is known."""
     if not result.drifts or learner.error:
         return None
@@ -130,22 +112,22 @@ def recovery_score(
     known = ~np.isnan(values)
     instances, values = learner.scores.points.instances[known], values[known]
     window = result.experiment.evaluator.window
-    dips = tuple(_dip(instances, values, span, window) for span in _spans(result, tolerance))
+    dips = tuple(_dip(instances, values, span, window) for span in _spans(result))
     recoveries = [dip.recovery for dip in dips if not math.isnan(dip.recovery)]
     depth = _mean([dip.depth for dip in dips if not math.isnan(dip.depth)])
     return RecoveryScore(depth, _mean(recoveries), len(recoveries), dips)
 
 
-def explain_event(result: Result, learner: LearnerResult, event: Event, tolerance: int = TOLERANCE) -> str:
+def explain_event(result: Result, learner: LearnerResult, event: Event) -> str:
     """What happened, whether it was right, and the detector's own note. Plain text."""
     source = f" ({event.source})" if event.source else ""
     heading = f"{_KINDS.get(event.kind, event.kind)}{source} at instance {event.instance:,}."
-    verdict = "" if result.drifts is None else _verdict(_spans(result, tolerance), learner, event)
+    verdict = "" if result.drifts is None else _verdict(_spans(result), learner, event)
     return " ".join(filter(None, (heading, verdict, event.note)))
 
 
-def _verdict(spans: list[_Span], learner: LearnerResult, event: Event) -> str:
-    is_alarm = event.kind in _ALARMS
+def _verdict(spans: list[Span], learner: LearnerResult, event: Event) -> str:
+    is_alarm = event.kind in ALARMS
     span = next((span for span in reversed(spans) if span.start < event.instance), None)
     if span is None:
         return "A false alarm: no drift had happened." if is_alarm else ""
@@ -155,25 +137,24 @@ def _verdict(spans: list[_Span], learner: LearnerResult, event: Event) -> str:
         return f"A false alarm: {after} is too late to count." if is_alarm else ""
     if not is_alarm:
         return f"It came {after}."
-    own = (each for each in learner.events if each.kind in _ALARMS and each.source == event.source)
-    first = next((each for each in own if each.instance > span.start), event)
+    firsts = (tally.first for tally in _alarms(learner, spans) if tally.first.source == event.source)
+    first = next((each for each in firsts if each.instance > span.start), event)
     if first == event:
         return f"A hit, {after}."
     repeat = f"the drift at {span.at:,} was already signalled at {first.instance:,}."
     return f"Counted as a false alarm: {repeat}" if event.kind == "drift" else f"Not counted: {repeat}"
 
 
-def _spans(result: Result, tolerance: int) -> list[_Span]:
-    starts = sorted((drift.at - drift.width // 2, drift) for drift in result.drifts or ())
-    following = [*(start for start, _ in starts[1:]), math.inf]
-    allowance = tolerance + result.experiment.evaluator.label_lag()
-    return [
-        _Span(drift.at, start, int(min(start + drift.width + allowance, next_start)), next_start)
-        for (start, drift), next_start in zip(starts, following, strict=False)
-    ]
+def _spans(result: Result) -> list[Span]:
+    return drift_spans(result.drifts, result.experiment.evaluator)
 
 
-def _dip(instances: Ints, values: Floats, span: _Span, window: int) -> Dip:
+def _alarms(learner: LearnerResult, spans: list[Span]) -> tuple[Tally, ...]:
+    dropped = (tally for tally in learner.dropped if tally.first.kind in ALARMS)
+    return tallied(dropped, [event for event in learner.events if event.kind in ALARMS], spans)
+
+
+def _dip(instances: Ints, values: Floats, span: Span, window: int) -> Dip:
     # A windowed curve shows a change in full only a window later.
     edges = span.start - window, span.start, min(span.end + window, span.next_start), span.next_start
     earlier, first, last, final = np.searchsorted(instances, edges, "right").tolist()

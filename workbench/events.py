@@ -1,8 +1,10 @@
 """Things that happen at one place in a stream."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 EventKind = Literal["warning", "drift", "switch", "member_warning", "member_drift"]
+EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
+ALARMS: tuple[EventKind, ...] = ("drift", "member_drift")
 
 
 class Event(NamedTuple):
@@ -14,6 +16,13 @@ class Event(NamedTuple):
     source: str = ""
     """The detector that spoke. Each source of a learner has a lane of its own."""
     note: str = ""
+
+
+class Tally(NamedTuple):
+    """Events of one kind and source, with no edge of a true drift's span between them."""
+
+    first: Event
+    events: int
 
 
 class Drift(NamedTuple):

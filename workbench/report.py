@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from workbench.drift_scores import detection_scores, recovery_score
+from workbench.events import EVENT_KINDS
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import class_metrics
 
@@ -26,6 +27,13 @@ def result_report(result: Result) -> dict[str, Any]:
     }
 
 
+def dropped_events_text(learner: LearnerResult) -> str:
+    return (
+        f"Counts and scores cover all {learner.event_counts.total():,} events. "
+        f"Plots and lists have {len(learner.events):,}, without the oldest of the commonest kinds."
+    )
+
+
 def json_ready(value: Any) -> Any:
     """The same data with null for each undefined number, and no NumPy types."""
     if hasattr(value, "tolist"):
@@ -46,6 +54,8 @@ def _learner_report(result: Result, learner: LearnerResult) -> dict[str, Any]:
         "per_class": {metric.name: learner.value(metric) for metric in class_metrics(result.schema)},
         "confusion": None if learner.error else learner.scores.confusion,
         "drifts": learner.alarms,
+        "alarm_count": learner.alarm_count,
+        "event_counts": {kind: learner.event_counts[kind] for kind in EVENT_KINDS},
         "detectors": [score._asdict() for score in detection_scores(result, learner)],
         "recovery": recovery and recovery._asdict() | {"dips": [dip._asdict() for dip in recovery.dips]},
         "seconds": learner.seconds,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -12,7 +14,7 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.errors import WorkbenchError
-from workbench.events import Drift, Event
+from workbench.events import ALARMS, Drift, Event, EventKind, Tally
 from workbench.experiment import Experiment
 from workbench.learner import Model
 from workbench.plugin import suggestion
@@ -48,12 +50,15 @@ class LearnerResult:
     title: str
     scores: Scores
     events: tuple[Event, ...]
+    """All of them, unless there were too many to keep."""
     costs: Costs
     error: str | None = None
     model: Model | None = None
     """The trained model, once the run has ended."""
     no_model: str | None = None
     """Why a saved result lacks the model."""
+    dropped: tuple[Tally, ...] = ()
+    """Of the events that were not kept."""
 
     @property
     def seconds(self) -> float:
@@ -70,7 +75,21 @@ class LearnerResult:
 
     @property
     def alarms(self) -> list[int]:
+        """The instances of its own alarms, among the events that were kept."""
         return [event.instance for event in self.events if event.kind == "drift"]
+
+    @cached_property
+    def event_counts(self) -> Counter[EventKind]:
+        """By kind, over the whole run."""
+        counts = Counter(map(attrgetter("kind"), self.events))
+        for first, count in self.dropped:
+            counts[first.kind] += count
+        return counts
+
+    @property
+    def alarm_count(self) -> int:
+        """Its own alarms and its members', over the whole run."""
+        return sum(self.event_counts[kind] for kind in ALARMS)
 
     def value(self, metric: Metric, overall: bool = True) -> float:
         """A metric at the newest row. A failed learner has none: it saw only part of the stream."""

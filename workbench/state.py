@@ -16,6 +16,9 @@ class Stateful:
     transient: ClassVar[frozenset[str]] = frozenset()
     """Attributes that are neither measured nor saved, and come back as None."""
 
+    def after_loading(self) -> None:
+        """Called once it is read from a file, which an earlier version may have written."""
+
     def size(self) -> int:
         """Bytes of state."""
         return sum(part.nbytes if isinstance(part, np.ndarray) else part.size() for part in self._contents())

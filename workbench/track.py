@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from workbench.arrays import Floats, padded
+from workbench.drift_spans import drift_spans, tallied
 from workbench.errors import explain
-from workbench.evaluator import Plan
-from workbench.events import Event
+from workbench.evaluator import Evaluator, Plan
+from workbench.event_limit import drop_oldest
+from workbench.events import Drift, Event, Tally
 from workbench.learner import Model
 from workbench.result import Costs, LearnerResult
 from workbench.scoring.marking import Marking
@@ -16,11 +18,13 @@ from workbench.state import Stateful
 from workbench.stopwatch import working_time
 from workbench.waiting import Waiting
 
-MAX_EVENTS = 200_000
 _MAX_COST_POINTS = 1_000
 
 
 class Track(Stateful):
+    dropped: tuple[Tally, ...] = ()
+    """Of the events that are no longer kept. Checkpoints before version 3 have none."""
+
     def __init__(self, name: str, title: str, scoreboard: Scoreboard) -> None:
         self.name, self.title, self.scoreboard = name, title, scoreboard
         self.models: list[Model] = []
@@ -31,6 +35,9 @@ class Track(Stateful):
         self.costs = np.zeros((0, 3))
         self.unscored: list[Waiting] = []
         """By fold, the votes on rows whose labels have not come."""
+
+    def after_loading(self) -> None:
+        self.events = list(self.events)  # Version 1 saved a tuple.
 
     def start(self, start_models: Callable[[], list[Model]]) -> None:
         try:
@@ -57,11 +64,18 @@ class Track(Stateful):
         """Touches nothing that `step` does, so it may run beside the next step."""
         self.scoreboard.add(marking, self._on_arrival(plans, votes) if marking.late else votes)
 
+    def bound_events(self, drifts: tuple[Drift, ...] | None, evaluator: Evaluator) -> None:
+        """Call it between batches. Only drifts still to come may be added or moved later."""
+        if self.events and (oldest := drop_oldest(self.events, self.dropped)):
+            self.dropped = tallied(self.dropped, oldest, drift_spans(drifts, evaluator))
+
     def result(self, final: bool) -> LearnerResult:
         scores = self.scoreboard.scores(final)
         model = self.models[0] if final and self.models and not self.error else None
-        costs = Costs(*self.costs.T)
-        return LearnerResult(self.name, self.title, scores, tuple(self.events), costs, self.error, model)
+        events, costs = tuple(self.events), Costs(*self.costs.T)
+        return LearnerResult(
+            self.name, self.title, scores, events, costs, self.error, model, dropped=self.dropped
+        )
 
     def _on_arrival(self, plans: list[Plan], votes: list[Floats]) -> list[Floats]:
         self.unscored = self.unscored or [Waiting() for _ in plans]
@@ -74,11 +88,7 @@ class Track(Stateful):
     def _gather_events(self) -> None:
         # The first fold speaks for all, so that a lane shows one model's story.
         events, *_ = [model.take_events() for model in self.models]
-        if events:
-            # In place, or each batch of a long run would copy them all. Version 1 saved a tuple.
-            self.events = list(self.events) if isinstance(self.events, tuple) else self.events
-            self.events += sorted(events)
-            del self.events[:-MAX_EVENTS]
+        self.events += sorted(events)
 
     def _note_costs(self, instances: int) -> None:
         earlier = self.costs[1::2] if len(self.costs) >= _MAX_COST_POINTS else self.costs

@@ -6,9 +6,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.widgets.driving import column
-from workbench.events import Event
 from workbench.figures.palette import nth_colour
-from workbench.figures.series import EventSorter, PlotData, Series
+from workbench.figures.series import PlotData, Series
 from workbench.widgets.plot.curves import thinned
 from workbench.widgets.plot.legend import Key
 from workbench.widgets.theme import DARK, LIGHT
@@ -79,14 +78,6 @@ def test_thinning_keeps_extremes_ends_and_gaps():
     kept = thinned(x, y, (0, 100_000), 300)
     assert len(kept) <= 603 and {0, 123, 50_000, 70_001, 99_999} <= set(kept)
     assert list(thinned(x, y, (10.5, 12.5), 300)) == [10, 11, 12, 13]
-
-
-def test_events_sorted_bit_by_bit_are_those_sorted_at_once():
-    events = tuple(Event(at, "drift" if at % 3 else "warning", "ab"[at % 2]) for at in range(40))
-    kept = EventSorter()
-    for shown in (events[:1], events[:1], events[:17], events[3:30], events, events[5:], (), events[:9]):
-        np.testing.assert_equal(kept.by_source(0, shown), EventSorter().by_source(0, shown))
-    assert list(kept.by_source(0, events[:9])["b"][1]) == [1, 3, 5, 7]
 
 
 def test_an_alarm_is_drawn_at_its_instance_and_explained(app):

@@ -8,9 +8,10 @@ import pytest
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
+from tests.chatter import ROWS, STREAM, Chatter
 from tests.far_along import FarAlong
 from tests.widgets.driving import column, driving, own_threads
-from workbench import Experiment, Result
+from workbench import Experiment, Result, event_limit, run
 from workbench.registry import registry
 from workbench.widgets.plot.readout import place_text, values_at
 
@@ -40,6 +41,18 @@ def test_counts_past_32_bits_are_shown_exactly(app, monkeypatch):
     assert place_text(chart.data, values_at(chart.data, MARK)[0]) == "Instance 4,294,967,000"
     app.click_tab(app.view.tables, "Runs")
     assert column(app.view.history.table, "Instances") == ["4,294,970,296"]
+
+
+def test_alarms_that_are_no_longer_drawn_are_still_counted_and_scored(app, monkeypatch):
+    monkeypatch.setitem(registry()._plugins["learners"], "Chatter", Chatter)
+    false_alarms = run(STREAM, Chatter(), instances=ROWS).detections.false_alarms[0]
+    monkeypatch.setattr(event_limit, "MAX_EVENTS", 200)
+    app.load(STREAM.to_data(), ["Chatter"], instances=ROWS)
+    app.run()
+    assert len(app.chart.data.lanes[0].events) < 200
+    assert column(app.view.scores, "Alarms")[0] == f"{ROWS // 11 + ROWS // 2_900:,}"
+    app.click_tab(app.view.tables, "Drift")
+    assert column(app.view.drift, "False\nalarms") == [f"{false_alarms:,}"]
 
 
 def test_runs_leave_no_results_widgets_or_threads_behind(app):

@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QWidget
 
 from workbench.drift_scores import explain_event
 from workbench.events import Event
-from workbench.figures.series import EVENT_NAMES, EventSorter, PlotChoice, PlotData, plot_data, plottable
+from workbench.figures.event_sorter import EventSorter
+from workbench.figures.series import EVENT_NAMES, PlotChoice, PlotData, plot_data, plottable
 from workbench.result import Result
 from workbench.widgets.controls import Choice, Segments, button, check_box, column, frame, label, row, tip
 from workbench.widgets.display import Display

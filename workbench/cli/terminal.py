@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from workbench.drift_scores import detection_scores, recovery_score
 from workbench.engine import Run
 from workbench.registry import registry
-from workbench.report import USUAL_METRICS
+from workbench.report import USUAL_METRICS, dropped_events_text
 from workbench.result import LearnerResult, Result
 from workbench.units import NOTHING, count_text, size_text
 
@@ -43,7 +43,7 @@ def print_scores(result: Result) -> None:
         return [*overall, headline.text(learner.value(headline, overall=False))]
 
     rows = [
-        [each.name, *cells(each), f"{len(each.alarms):,}", count_text(each.throughput), size_text(each.size)]
+        [each.name, *cells(each), f"{each.alarm_count:,}", count_text(each.throughput), size_text(each.size)]
         if not each.error
         else [each.name, "failed"]
         for each in result.learners
@@ -60,6 +60,9 @@ def print_scores(result: Result) -> None:
     print(f"Scores are overall, but for Recent, which is the {headline.name} {recent}.\n")
     print_table(["Learner", *(m.title for m in metrics), "Recent", "Alarms", "Instances/s", "Size"], rows)
     _print_drift_scores(result)
+    for each in result.learners:
+        if each.dropped:
+            print(f"\n{_printable(each.name)}: {dropped_events_text(each)}")
 
 
 def _print_drift_scores(result: Result) -> None:

@@ -1,21 +1,20 @@
 """What a plot of a run shows, whichever library draws it."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from workbench.arrays import Bools, Floats, Ints
 from workbench.drift_scores import detector_sources
-from workbench.events import Event, EventKind
+from workbench.events import EVENT_KINDS, Event, EventKind
+from workbench.figures.event_sorter import NO_EVENTS, EventSorter
 from workbench.figures.paper import PaperSize
 from workbench.result import LearnerResult, Result
 from workbench.scoring.metrics import class_metrics
 
 COSTS = {"throughput": "Throughput (instances/s)", "size": "Model size (MB)"}
-EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 EVENT_NAMES: dict[EventKind, str] = {
     "member_warning": "Member's warning",
     "member_drift": "Member replaced",
@@ -84,52 +83,6 @@ class PlotData:
     y_label: str
     y_is_rate: bool
     y_range: tuple[float, float]
-
-
-_SourceEvents = tuple[list[Event], Floats, Ints]
-_NO_EVENTS: _SourceEvents = ([], np.zeros(0), np.zeros(0, np.int64))
-
-
-class EventSorter:
-    """Sorts events by their source. Kept from one frame to the next, it handles only the new ones.
-
-    What it gives is good until it is next asked.
-    """
-
-    def __init__(self) -> None:
-        self._sorted: dict[int, tuple[tuple[Event, ...], dict[str, _SourceEvents]]] = {}
-
-    def by_source(self, learner: int, events: tuple[Event, ...]) -> dict[str, _SourceEvents]:
-        seen, by_source = self._sorted.get(learner, ((), {}))
-        shared = _overlap(seen, events)
-        if not shared:
-            by_source = {}
-        else:
-            for source, count in Counter(event.source for event in seen[:-shared]).items():
-                earlier, instances, kinds = by_source[source]
-                del earlier[:count]
-                by_source[source] = earlier, instances[count:], kinds[count:]
-        fresh: dict[str, list[Event]] = {}
-        for event in events[shared:]:
-            fresh.setdefault(event.source, []).append(event)
-        for source, added in fresh.items():
-            earlier, instances, kinds = by_source.get(source) or ([], *_NO_EVENTS[1:])
-            earlier += added
-            by_source[source] = (
-                earlier,
-                np.append(instances, [event.instance for event in added]),
-                np.append(kinds, [EVENT_KINDS.index(event.kind) for event in added]),
-            )
-        self._sorted[learner] = events, by_source
-        return by_source
-
-
-def _overlap(seen: tuple[Event, ...], events: tuple[Event, ...]) -> int:
-    """How many of the events end those seen. A long run drops its oldest."""
-    if not seen or not events:
-        return 0
-    count = next((at for at in range(len(events), 0, -1) if events[at - 1] is seen[-1]), 0)
-    return count if 0 < count <= len(seen) and seen[-count] is events[0] else 0
 
 
 def plottable(result: Result) -> dict[str, str]:
@@ -212,8 +165,8 @@ class _Clock:
 
 def _lanes(index: int, result: Result, clock: _Clock, sorter: EventSorter) -> list[Lane]:
     learner = result.learners[index]
-    silent = dict.fromkeys(detector_sources(result, replace(learner, events=())), _NO_EVENTS)
-    by_source = silent | sorter.by_source(index, learner.events)
+    silent = dict.fromkeys(detector_sources(result, replace(learner, events=())), NO_EVENTS)
+    by_source = silent | sorter.by_source(index, learner.events, learner.dropped)
     owner = f" · {learner.title}" if len(result.learners) > 1 else ""
     return [
         Lane(

@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError, explain
 from workbench.writing import replacing
 
 FORMAT = "drift-workbench result"
-VERSION = 2
+VERSION = 3
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_MANIFEST_BYTES = 2**29
 

@@ -121,6 +121,7 @@ class Decoder:
                 return _RECORDS[name](**self._fields(fields))
         state: Stateful = object.__new__(_known_class(data["state"], Stateful))
         vars(state).update(self._fields(data["fields"]))
+        state.after_loading()
         return state
 
     def _fields(self, fields: dict[str, Any]) -> dict[str, Any]:

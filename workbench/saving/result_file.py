@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench import __version__
 from workbench.errors import WorkbenchError
-from workbench.events import Drift, Event
+from workbench.events import Drift, Event, Tally
 from workbench.learner import Model
 from workbench.result import Costs, LearnerResult, Result
 from workbench.saving.absent import restored_experiment, saved_recipe
@@ -83,11 +83,16 @@ def _learner_entry(learner: LearnerResult, arrays: Arrays, models: bool) -> dict
         "name": learner.name,
         "title": learner.title,
         "error": learner.error,
-        "events": [[int(event.instance), *event[1:]] for event in learner.events],
+        "events": [_event_entry(event) for event in learner.events],
+        "dropped": [[_event_entry(first), count] for first, count in learner.dropped],
         "model": model,
         "no_model": no_model,
         **{name: Encoder(arrays).encode(array) for name, array in numbers.items()},
     }
+
+
+def _event_entry(event: Event) -> list[Any]:
+    return [int(event.instance), *event[1:]]
 
 
 def _read_learner(entry: dict[str, Any], arrays: Arrays, models: dict[str, Model]) -> LearnerResult:
@@ -108,4 +113,6 @@ def _read_learner(entry: dict[str, Any], arrays: Arrays, models: dict[str, Model
         error=entry["error"],
         model=model,
         no_model=no_model,
+        # Files before version 3 have no tallies.
+        dropped=tuple(Tally(Event(*first), int(count)) for first, count in entry.get("dropped", ())),
     )
