@@ -26,13 +26,11 @@ from workbench.used_columns import used_schema, with_blank_extras
 _ROWS_AT_ONCE = 16_384
 _FAR_AHEAD = 2**40
 _MAX_UNSETTLED_ROWS = 10_000
-_MOST_WAITING = 256
 
 # What a loop adds to a model's attributes, so that it is saved with the model.
 _ROWS, _TEXT_LABELS = "rows_from_loop", "labels_are_text"
 
 _readers: WeakKeyDictionary[Model, RecordReader] = WeakKeyDictionary()
-_class_values: WeakKeyDictionary[Model, tuple[tuple[str, ...], list[Any]]] = WeakKeyDictionary()
 
 
 class LoopModel:
@@ -76,13 +74,13 @@ class LoopModel:
 
     def predict(self, rows: Any) -> Any:
         if self._model is not None:
-            return predict(self._model, self._blanked(rows))
+            return predict(self._model, self._blanked(rows) if self._blank else rows)
         guess = 0.0 if self.settings.task == "regression" else None
         return pd.Series([guess] * len(rows), rows.index) if is_frame(rows) else guess
 
     def predict_proba(self, rows: Any) -> Any:
         if self._model is not None:
-            return predict_proba(self._model, self._blanked(rows))
+            return predict_proba(self._model, self._blanked(rows) if self._blank else rows)
         return pd.DataFrame(index=rows.index) if is_frame(rows) else {}
 
     def learn(self, rows: Any, labels: Any = None, weight: Any = None) -> None:
@@ -117,8 +115,6 @@ class LoopModel:
 
     def _blanked(self, rows: Any) -> Any:
         """The rows with no values in columns of which nothing has been learned."""
-        if not self._blank:
-            return rows
         rows = rows.copy() if is_frame(rows) else dict(rows)
         for key in self._blank:
             rows[key] = np.nan
@@ -133,10 +129,12 @@ def predict(model: Model, rows: Any) -> Any:
             return pd.Series(votes[:, 0], rows.index, name=schema.target.name)
         classes = pd.Series(_classes(model) or [None], name=schema.target.name)
         return classes.take(votes.argmax(axis=1)).set_axis(rows.index)
-    weights = _probe_record(model, rows)
+    reader = _reader(model)
+    weights = _probe_record(model, reader, rows)
     if schema.target.type == "numeric":
         return weights[0]
-    return _classes(model)[weights.index(max(weights))] if schema.classes else None
+    classes = reader.classes or _classes(model)
+    return classes[weights.index(max(weights))] if classes else None
 
 
 def predict_proba(model: Model, rows: Any) -> Any:
@@ -145,12 +143,12 @@ def predict_proba(model: Model, rows: Any) -> Any:
     classes = _classes(model)
     if type(rows) is not dict and is_frame(rows):
         return pd.DataFrame(probe_frame(model, rows)[:, : len(classes)], rows.index, classes)
-    return dict(zip(classes, _probe_record(model, rows), strict=False))
+    return dict(zip(classes, _probe_record(model, _reader(model), rows), strict=False))
 
 
 def learn(model: Model, rows: Any, labels: Any, weight: Any, may_wait: bool = False) -> None:
     """If it `may_wait`, a dict reaches the model with the next row to predict, which gives the same."""
-    state, target = vars(model), model.schema.target.name
+    state, target = model.__dict__, model.schema.target.name
     if type(rows) is not dict and is_frame(rows):
         frame = with_labels(rows, target, labels)
         if not len(frame):
@@ -159,13 +157,14 @@ def learn(model: Model, rows: Any, labels: Any, weight: Any, may_wait: bool = Fa
         learn_batch(model, _weighted(_encoded(model, frame), weight))
     else:
         label, reader = rows.get(target) if labels is None else labels, _reader(model)
-        reader.add(rows, label, weight)
-        state[_ROWS] = state.get(_ROWS, 0) + 1
-        if not may_wait or reader.schema is not model.schema or len(reader.waiting) == _MOST_WAITING:
-            model.step(reader.take(state[_ROWS]))
+        position = state.get(_ROWS, 0)
+        is_full = reader.add(rows, label, weight, position)
+        state[_ROWS] = position + 1
+        if is_full or not may_wait or reader.schema is not model.schema:
+            model.step(reader.waiting.take(reader.schema))
     if type(label) is str and _TEXT_LABELS not in state:
         state[_TEXT_LABELS] = True
-        _class_values.pop(model, None)
+        _reader(model).classes = None
 
 
 def learn_batch(model: Model, batch: Batch) -> None:
@@ -201,7 +200,7 @@ def _encoded(model: Model, frame: pd.DataFrame) -> Batch:
 def _catch_up(model: Model) -> None:
     reader = _readers.get(model)
     if reader and reader.waiting:
-        model.step(reader.take(vars(model)[_ROWS]))
+        model.step(reader.waiting.take(reader.schema))
 
 
 def _step(model: Model, batch: Batch) -> Floats:
@@ -211,8 +210,9 @@ def _step(model: Model, batch: Batch) -> Floats:
     return np.concatenate([np.empty((0, model.schema.outputs)), *votes])
 
 
-def _probe_record(model: Model, record: Mapping[Any, Any]) -> list[float]:
-    return model.step(_reader(model).probe(record, vars(model).get(_ROWS, 0))).tolist()[-1]
+def _probe_record(model: Model, reader: RecordReader, record: Mapping[Any, Any]) -> list[float]:
+    with reader.turn:
+        return model.step(reader.probe(record, model.__dict__.get(_ROWS, 0))).tolist()[-1]
 
 
 def _reader(model: Model) -> RecordReader:
@@ -225,11 +225,10 @@ def _reader(model: Model) -> RecordReader:
 
 def _classes(model: Model) -> list[Any]:
     """The classes as the user gave them. A schema has only their names, so 1 and True are read back."""
-    names, known = model.schema.classes, _class_values.get(model)
-    if known is None or known[0] is not names:
-        values = list(names) if vars(model).get(_TEXT_LABELS) else _values_of(names)
-        known = _class_values[model] = names, values
-    return known[1]
+    reader, names = _reader(model), model.schema.classes
+    if reader.classes is None:
+        reader.classes = list(names) if vars(model).get(_TEXT_LABELS) else _values_of(names)
+    return reader.classes
 
 
 def _values_of(names: Sequence[str]) -> list[Any]:

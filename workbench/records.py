@@ -4,14 +4,16 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from operator import itemgetter
+from threading import Lock
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from workbench.batch import ARRIVES, LEARN, PREDICT, Batch
 from workbench.errors import WorkbenchError
 from workbench.plugin import suggestion
+from workbench.row_queue import RowQueue
 from workbench.schema import MAX_CLASSES, Column, Schema
 from workbench.tabular.categories import Categories
 from workbench.tabular.cells import cells_of_objects
@@ -20,9 +22,8 @@ from workbench.tabular.numbers import MISSING
 from workbench.tabular.raw import CellError, Chunk, quoted
 from workbench.tabular.stream import ColumnSettings
 
-_Row = tuple[list[Any], float, float, int]
-"""The cells, label, weight and flags."""
-
+_PLAIN_LABELS = frozenset((str, int, bool))
+_TO_LEARN = ARRIVES | LEARN
 _TARGET, _UNKNOWN = -1, -2
 
 
@@ -89,20 +90,27 @@ class RecordReader:
         self.blank = [None if column.type == "text" else math.nan for column in columns]
         self.unsettled: list[_Cell] = []
         """The cells that may have met a new category."""
-        self.waiting: list[_Row] = []
+        self.waiting = RowQueue(schema)
+        self.turn = Lock()
+        """For threads that ask one model for predictions."""
+        self.classes: list[Any] | None = None
+        """The schema's classes as the user gave them, if that has been worked out."""
+        are_numbers = len(columns) > 1 and all(cell.is_number for cell in self.cells)
+        self._pick_numbers = itemgetter(*(column.name for column in columns)) if are_numbers else None
 
-    def probe(self, record: Mapping[Any, Any], arrived: int) -> Batch:
+    def probe(self, record: Mapping[Any, Any], position: int) -> Batch:
         """The waiting rows, and then one to predict, in which an unknown category counts as missing."""
-        values = self._values(record, strict=False)
+        values = self._values(record, False)
         for cell in self.unsettled:
             if values[cell.place] >= len(cell.column.categories):
                 values[cell.place] = math.nan
-        return self.take(arrived, (values, math.nan, 1.0, PREDICT))
+        self.waiting.put(values, math.nan, 1.0, PREDICT, position)
+        return self.waiting.take(self.schema)
 
-    def add(self, record: Mapping[Any, Any], label: Any, weight: float | None) -> None:
-        """Let a row wait to be learned. The schema grows to have its categories and its class."""
-        values = self._values(record, strict=True)
-        y = self.target.codes.get(label) if type(label) in (str, int, bool) else None
+    def add(self, record: Mapping[Any, Any], label: Any, weight: float | None, position: int) -> bool:
+        """Let a row wait to be learned, and say whether no more can. The schema grows to cover it."""
+        values = self._values(record, True)
+        y = self.target.codes.get(label) if type(label) in _PLAIN_LABELS else None
         if y is None:
             y = self._label(label)
         if weight is None:
@@ -111,28 +119,21 @@ class RecordReader:
             raise WorkbenchError(f"A weight must be a number of at least 0, not {weight}.")
         if self.unsettled:
             self._grow()
-        is_labelled = y == y and weight != 0
-        self.waiting.append(
-            (values, y, weight, ARRIVES | LEARN) if is_labelled else (values, math.nan, 1.0, ARRIVES)
-        )
-
-    def take(self, arrived: int, *more: _Row) -> Batch:
-        """The waiting rows, which are the last of the `arrived`, and any more."""
-        waiting, self.waiting = self.waiting, []
-        cells, y, weight, flags = zip(*waiting, *more, strict=True)
-        extras = {
-            column.name: np.array([row.pop() for row in cells], object if column.type == "text" else float)
-            for column in reversed(self.schema.extras)
-        }
-        position = np.arange(arrived - len(waiting), arrived + len(more), dtype=np.int64)
-        rows = np.array(cells, float), np.array(y, float), np.array(weight, float), np.array(flags, np.uint8)
-        return Batch(self.schema, *rows, position, position, None, extras)
+        if y == y and weight != 0:
+            return self.waiting.put(values, y, weight, _TO_LEARN, position)
+        return self.waiting.put(values, math.nan, 1.0, ARRIVES, position)
 
     def _values(self, record: Mapping[Any, Any], strict: bool) -> list[Any]:
         while self.unsettled:
             cell = self.unsettled.pop()
             if cell.categories:
                 cell.categories.forget(len(cell.column.categories))
+        if self._pick_numbers and type(record) is dict and len(record) == len(self.cells):
+            try:
+                if math.isfinite(math.fsum(numbers := self._pick_numbers(record))):
+                    return [*numbers]
+            except (KeyError, TypeError, ValueError, OverflowError):
+                pass  # Some value needs reading, or is at fault.
         values, by_key = self.blank.copy(), self.by_key
         for key, value in record.items():
             cell = by_key.get(key) or self._find(key, record, strict)
@@ -178,6 +179,7 @@ class RecordReader:
             if cell.categories:
                 cell.column = cell.categories.column
         self.unsettled.clear()
+        self.classes = None
         features = tuple(cell.column for cell in self.cells[: len(self.schema.features)])
         self.schema = replace(self.schema, features=features, target=self.target.column)
 

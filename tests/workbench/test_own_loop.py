@@ -1,5 +1,7 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from workbench import WorkbenchError, run
+from workbench.learner import Model
 from workbench.plugins.learners import (
     Auto,
     HoeffdingTree,
@@ -17,7 +20,7 @@ from workbench.plugins.learners import (
     Pipeline,
     Saved,
 )
-from workbench.plugins.streams import Table
+from workbench.plugins.streams import SEA, Table
 from workbench.plugins.transforms import FeatureHasher, RecentRows, StandardScaler, TimeFeatures
 
 
@@ -110,6 +113,34 @@ def test_a_bad_row_is_refused_and_leaves_no_trace(frame, row, label, message):
     model.learn({"port": "harbour"}, 2)
     assert model.schema.features[1].categories[3:] == ("harbour",)
     assert model.schema.classes == ("0", "1", "2")
+
+
+@pytest.mark.parametrize("value", [2, True, np.float32(2.5), Decimal("2.5"), "2.5", None, np.nan, 1.7e308])
+def test_a_row_of_numbers_is_read_as_a_frame_is(value):
+    model, row = run(SEA(), NaiveBayes(), instances=200).model(), {"attrib3": 1.7e308, "attrib1": 4.0}
+    number = np.nan if value is None else float(value)
+    expected = model.predict_proba(pd.DataFrame([row | {"attrib2": number}])).iloc[0].to_dict()
+    assert model.predict_proba(row | {"attrib2": value}) == expected
+    for faulty, message in (({"attrib2": -np.inf}, "infinite"), ({"atrib2": value}, "Did you mean")):
+        with pytest.raises(WorkbenchError, match=message):
+            model.learn(row | faulty, model.schema.classes[0])
+
+
+def test_a_model_may_keep_the_rows_that_it_is_given():
+    class Hoarder(Model):
+        def process(self, batch, votes):
+            kept.append(batch)
+
+    kept, model = [], Hoarder(SEA().start().schema)
+    for number in range(600):
+        model.learn({"attrib1": number}, model.schema.classes[0])
+    assert [(batch.x[0, 0], batch.position[0]) for batch in kept] == [(n, n) for n in range(600)]
+
+
+def test_threads_that_share_a_model_each_get_their_own_answer(frame):
+    model, records = run(Table(frame=frame), HoeffdingTree()).model(), frame.to_dict("records") * 5
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(model.predict_proba, records)) == list(map(model.predict_proba, records))
 
 
 def test_text_dates_and_unlabelled_rows():
