@@ -1,6 +1,8 @@
 """Compilers that spare numba work which our kernels have no use for."""
 
 import gc
+from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,6 +10,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_NOT_FOR_HELPERS = {"InlineClosureLikes", "NopythonRewrites"}
+"""Passes for comprehensions and array expressions, which make arrays as no helper may."""
 
 
 class KernelCompiler(Compiler):
@@ -17,7 +21,7 @@ class KernelCompiler(Compiler):
         usual = gc.get_threshold()
         gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
         try:
-            return super().compile_extra(function)
+            return _with_room_for_frames(partial(super().compile_extra, function))
         finally:
             gc.set_threshold(*usual)
 
@@ -31,6 +35,22 @@ class HelperCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0].__name__ not in _NOT_FOR_HELPERS]
+        return [pipeline]
+
+
+def _with_room_for_frames(work: Callable[[], Any]) -> Any:
+    """Python maps and unmaps memory for each call that crosses the end of a 16 KB block of frames.
+
+    The compiler's calls are deep, and cross one all the time. A huge frame gets a block with room to spare.
+    """
+    return work()
+
+
+_with_room_for_frames.__code__ = _with_room_for_frames.__code__.replace(co_stacksize=2**16)
 
 
 class _LinkedOnly(JITCodeLibrary):

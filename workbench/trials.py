@@ -1,5 +1,6 @@
 """Trying models on a few rows, so that their kernels reach the cache, and noting what has been tried."""
 
+import gc
 import hashlib
 import inspect
 import tempfile
@@ -38,11 +39,15 @@ def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Fa
     done = marker(plugin, task)
     if thread_count() == 1 or done.exists():
         return
-    jobs = deque([*(partial(_try_family, family, task) for family in families), partial(_try_scoring, task)])
+    jobs = deque(partial(_try_family, family, task) for family in families)
+    # It takes about as long as a middling family. Short jobs at the end let the cores finish together.
+    jobs.insert(len(jobs) // 2, partial(_try_scoring, task))
     processes: list[HelperProcess] = []
 
     def take_turns(process: HelperProcess | None) -> None:
         with suppress(IndexError, WorkbenchError):
+            if process:
+                process.call(_stop_collecting)
             while job := jobs.popleft():
                 if process:
                     process.call(job)
@@ -66,6 +71,11 @@ def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Fa
     finally:
         for process in processes:
             process.close()
+
+
+def _stop_collecting(memory: dict[str, Any]) -> None:
+    """A helper ends in seconds, so its garbage can stay."""
+    gc.disable()
 
 
 def _try_family(family: Family, task: Task, memory: dict[str, Any]) -> None:

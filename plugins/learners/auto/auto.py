@@ -94,7 +94,14 @@ def _linear_seats(schema: Schema) -> list[Seat]:
 
 def _families(task: Task) -> list[Family]:
     """Between them, these have the kernels of all the dense seats and of the stacker."""
-    bayes = OnDrift(learner=NaiveBayes())
-    families = ([AdaptiveRandomForest()], [MLP(), LinearSVM()], [WindowedBoosting()], [KNN()], [bayes])
     stacker = partial(Stack, seats=[Seat("", NoChange())], recent_labels=True, seed=1)
-    return [*([each.build for each in family if task in each.tasks] for family in families), [stacker]]
+    families: list[Family] = [
+        [MLP().build, LinearSVM().build],
+        [AdaptiveRandomForest().build],
+        [WindowedBoosting().build],
+        [KNN().build],
+        [stacker],
+    ]
+    if task == "classification":
+        families += [[OnDrift(learner=NoChange()).build], [NaiveBayes().build]]
+    return families

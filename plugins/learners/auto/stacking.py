@@ -11,6 +11,7 @@ import numpy as np
 
 from workbench.arrays import Bools, Floats
 from workbench.batch import LEARN, PREDICT, Rows
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.lane_math import log
 from workbench.lane_memory import load, store
@@ -80,6 +81,7 @@ def step(
     votes: Floats,
 ) -> None:
     """Rows are predicted from the evidence and age that they have now, and learned from those on arrival."""
+    stacker, scratch = by_reference(stacker), by_reference(scratch)
     usual = stacker.usual
     for row in range(len(votes)):
         if rows.flags[row] & PREDICT:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from workbench.arrays import Flags, Floats, Ints
 from workbench.batch import LEARN, PREDICT, Rows
+from workbench.by_reference import by_reference
 from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
 from workbench.lane_memory import store
 from workbench.lanes import spread
@@ -78,6 +79,7 @@ class Scratch(NamedTuple):
 
 @lean_kernel
 def step(model: Boosting, scratch: Scratch, rows: Rows, votes: Floats, cuts: Flags) -> None:
+    model, scratch = by_reference(model), by_reference(scratch)
     target, (scores, chances, _) = model.target, scratch.outputs
     for row in range(len(rows.y)):
         if not rows.flags[row] & (PREDICT | LEARN):
