@@ -1,6 +1,5 @@
 """Compilers that spare numba work which our kernels have no use for."""
 
-import gc
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
@@ -9,7 +8,8 @@ from typing import Any
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from workbench.garbage import collecting_seldom
+
 _NOT_FOR_HELPERS = {"InlineClosureLikes", "NopythonRewrites"}
 """Passes for comprehensions and array expressions, which make arrays as no helper may."""
 
@@ -18,12 +18,8 @@ class KernelCompiler(Compiler):
     """Collects garbage seldom. Compiling makes millions of small objects, and most live to its end."""
 
     def compile_extra(self, function: Any) -> Any:
-        usual = gc.get_threshold()
-        gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
-        try:
+        with collecting_seldom():
             return _with_room_for_frames(partial(super().compile_extra, function))
-        finally:
-            gc.set_threshold(*usual)
 
 
 class HelperCompiler(Compiler):

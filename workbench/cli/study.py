@@ -1,6 +1,8 @@
 """Run every learner on every stream with every seed. Running it again computes only what is new."""
 
 import argparse
+import atexit
+import gc
 import sys
 import threading
 import warnings
@@ -10,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workbench.garbage import collecting_seldom
 from workbench.study.worker_setup import head_start
 
 if TYPE_CHECKING:
@@ -39,7 +42,8 @@ def add_computing_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    with head_start(0 if arguments.scheduler else arguments.workers):
+    atexit.register(gc.freeze)  # Or Python would go through all the libraries' objects as it exits.
+    with head_start(0 if arguments.scheduler else arguments.workers), collecting_seldom():
         return _run(arguments)
 
 

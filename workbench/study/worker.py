@@ -54,8 +54,12 @@ class Worker:
 
 
 def _compute(memory: dict[str, object], job: Job) -> Outcome:
+    if memory:
+        return compute(job)
+    memory["warm"] = True
+    # What the libraries have loaded stays for good, so the collector need not go over it.
+    gc.freeze()
+    gc.enable()
     outcome = compute(job)
-    if not memory:
-        memory["warm"] = True
-        gc.freeze()  # What the libraries have loaded stays for good, so the collector need not go over it.
+    gc.freeze()
     return outcome

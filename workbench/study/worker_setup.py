@@ -1,5 +1,6 @@
 """Starting a worker process. Libraries read their limits as they load, so none is imported here."""
 
+import gc
 import os
 import sys
 import threading
@@ -25,6 +26,7 @@ _early: list[tuple[HelperProcess, threading.Thread]] = []
 
 def set_up(memory: dict[str, object], threads: int, import_path: list[str]) -> None:
     os.environ.update(dict.fromkeys(_LIBRARY_THREADS, "1"), WORKBENCH_THREADS=str(threads))
+    gc.disable()  # Until the first cell, nearly all that is made belongs to the libraries and stays.
     # A plugin may live in a module beside the user's script.
     sys.path += [entry for entry in import_path if entry not in sys.path]
 

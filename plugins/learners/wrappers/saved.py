@@ -1,9 +1,12 @@
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from pydantic import Field
 
 from workbench.arrays import Floats
 from workbench.batch import LEARN, Batch
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, explain
 from workbench.evaluator import Plan
 from workbench.learner import Learner, Model, Wrapper
 from workbench.plugin import DataPath
@@ -12,6 +15,17 @@ from workbench.result import Result
 from workbench.schema import Schema
 from workbench.used_columns import used_schema
 from workbench.waiting import Waiting
+
+
+class _Opened(NamedTuple):
+    model: Model
+    instances: int
+    stamp: tuple[int, int, int]
+    """Tells one state of the file from another."""
+
+
+_unused: "WeakKeyDictionary[Saved, _Opened]" = WeakKeyDictionary()
+"""A run asks for the classes just before it starts the model, so the one read for that is handed on."""
 
 
 class Saved(Learner):
@@ -35,25 +49,36 @@ class Saved(Learner):
     """Whether it only predicts."""
 
     def start(self, schema: Schema, seed: int = 1) -> Model:
-        result = Result.load(self.path)
-        model = result.model(self.model or 0)
+        model, instances, _ = self._open()
         if mismatch := _mismatch(used_schema(model), schema):
             raise WorkbenchError(f"The model in {self.path} does not fit this stream: {mismatch}")
         for part in model.nested():
             if isinstance(part, Waiting):
                 part.clear()  # Those labels will never come.
-        return Continued(schema, model, result.instances, self.frozen)
+        return Continued(schema, model, instances, self.frozen)
 
     def known_classes(self, schema: Schema) -> tuple[str, ...]:
         """The model's classes, which a run adds to those of a stream that it fits."""
         try:
-            learned = used_schema(Result.load(self.path).model(self.model or 0))
-        except (WorkbenchError, OSError):
+            opened = _unused[self] = self._open()
+        except WorkbenchError:
             return ()  # `start` says why, as the failure of this learner alone.
+        learned = used_schema(opened.model)
         return () if _mismatch(learned, schema) else spelled_as_in(schema.target, learned.target)
 
     def default_label(self, readable: bool) -> str:
         return f"{self.model or self.path.stem} ({'frozen' if self.frozen else 'continued'})"
+
+    def _open(self) -> _Opened:
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            raise WorkbenchError(explain(error)) from error
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns
+        if (opened := _unused.pop(self, None)) and opened.stamp == stamp:
+            return opened
+        result = Result.load(self.path)
+        return _Opened(result.model(self.model or 0), result.instances, stamp)
 
 
 class Continued(Wrapper):

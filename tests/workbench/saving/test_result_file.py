@@ -200,6 +200,18 @@ def test_a_saved_model_is_not_scored_on_another_column(frame, tmp_path):
         run(Table(frame=frame.assign(guess=frame["label"])), Saved(path=tmp_path / "run.wbr"))
 
 
+def test_a_run_reads_a_saved_model_once_and_never_a_stale_one(frame, tmp_path, monkeypatch):
+    stream, learner = Table(frame=frame), Saved(path=tmp_path / "run.wbr")
+    run(stream, NaiveBayes()).save(learner.path)
+    load, paths = Result.load, []
+    monkeypatch.setattr(Result, "load", lambda path: paths.append(path) or load(path))
+    first = run(stream, learner)
+    assert paths == [learner.path] and run(stream, learner).summary.equals(first.summary)
+    learner.known_classes(first.schema)
+    run(stream, NaiveBayes(), instances=7).save(learner.path)
+    assert learner.start(first.schema).first_position == 7
+
+
 def test_a_saved_model_knows_its_categories_in_another_tools_spelling(tmp_path):
     (tmp_path / "a.csv").write_text("on,y\n" + "True,1\nFalse,-1\n" * 20)
     (tmp_path / "b.csv").write_text("on,y\n" + "TRUE,+1\nFALSE,-1\n" * 20)
