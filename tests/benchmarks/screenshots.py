@@ -1,4 +1,4 @@
-"""Retakes the pictures in the README and the tour: `python -m tests.benchmarks.screenshots`."""
+"""Retakes the pictures in the README and the manual: `python -m tests.benchmarks.screenshots`."""
 
 import os
 import tempfile
@@ -30,10 +30,18 @@ def wait(condition=lambda: True):
         time.sleep(0.01)
 
 
-def save(widget, name):
+def picture_of(widget):
     wait()
-    picture = ImageQt.fromqimage(widget.grab().toImage()).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(
+    return ImageQt.fromqimage(widget.grab().toImage()).convert("RGB")
+
+
+def save(name, *pictures):
+    """Side by side."""
+    width, height = pictures[0].size
+    whole = Image.new("RGB", ((width + 2) * len(pictures) - 2, height), "#d0d5dd")
+    for place, picture in enumerate(pictures):
+        whole.paste(picture, ((width + 2) * place, 0))
+    whole.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(
         ROOT / name, optimize=True
     )
 
@@ -46,27 +54,37 @@ def run_example(window, name):
         wait(lambda: not window.view.runner.active)
 
 
-def point_at_first_hit(window):
+def point_at_a_late_alarm(window):
+    """There its explanation hides no learner's curve."""
     chart = window.view.plot.chart
     lanes = chart.lanes
-    alarms = lanes.lanes[0].x[lanes.lanes[0].of_kind("drift")]
-    x = alarms[alarms > chart.data.drifts[0][0]][0]
-    QTest.mouseMove(
-        chart.viewport(), chart.mapFromScene(lanes.mapToScene(QPointF(lanes.pixels(x), lanes.middle(0))))
-    )
+    x = lanes.lanes[1].x[lanes.lanes[1].of_kind("drift")][-1]
+    at = chart.mapFromScene(lanes.mapToScene(QPointF(lanes.pixels(x), lanes.middle(1))))
+    QTest.mouseMove(window.windowHandle(), chart.viewport().mapTo(window, at))
+
+
+def inspectors(view):
+    inspector = view.inspector
+    view.display.select(1)
+    for page in (inspector.model, inspector.regions, inspector.detector):
+        inspector.pages.show_page(page)
+        wait()
+        yield picture_of(inspector.pages)
+    view.display.select(0)
 
 
 def take(window, folder):
     view = window.view
     window.menus.inspect.trigger()
     run_example(window, "drift-and-recovery")
-    save(window, "assets/screenshot.png")
+    save("assets/screenshot.png", picture_of(window))
+    save("docs/images/inspect.png", *inspectors(view))
     window.menus.inspect.trigger()
 
     window.output.export()
     dialog = window.findChild(ExportDialog)
     wait(lambda: not dialog.previews.busy)
-    save(dialog, "docs/images/tour-export.png")
+    save("docs/images/tour-export.png", picture_of(dialog))
     dialog.close()
 
     write_stream(FlightDelays(), folder / "flights.csv", instances=50_000)
@@ -74,14 +92,15 @@ def take(window, folder):
     with chdir(folder):
         view.panel.edit(stream={"use": "File", "path": "flights.csv"})
         wait(lambda: not view.data.background.busy)
-    save(window, "docs/images/tour-data.png")
+    picture = picture_of(window)
+    save("docs/images/tour-data.png", picture.crop((0, 0, picture.width, picture.height * 49 // 100)))
 
     apply_theme("dark")
     run_example(window, "reset-against-replace")
     view.tables.show_page(view.drift)
     wait()
-    point_at_first_hit(window)
-    save(window, "docs/images/tour-drift.png")
+    point_at_a_late_alarm(window)
+    save("docs/images/tour-drift.png", picture_of(window))
 
 
 def main():

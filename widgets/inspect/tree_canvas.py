@@ -215,13 +215,27 @@ class TreeCanvas(Canvas):
                 pen(theme().muted, 4) if code < 0 else pen(shape.colouring.colour(code, theme().dark), 7)
             )
             painter.drawPoints(points)
-        for index in np.flatnonzero(has_card):
-            room = QRectF(
-                lefts[index], row.y - self.line / 2 - 2, rights[index] - lefts[index], self.line + 4
+        top, height = row.y - self.line / 2 - 2, self.line + 4
+        cards = [
+            (
+                int(row.nodes[index]),
+                row.x[index],
+                QRectF(lefts[index], top, rights[index] - lefts[index], height),
             )
-            self._draw_card(painter, shape, int(row.nodes[index]), row.x[index], room)
+            for index in np.flatnonzero(has_card)
+        ]
+        # Both sides of a test must show the same threshold.
+        digits: dict[int, int] = {}
+        parents = shape.tree.parent
+        for node, _, room in cards:
+            fitting = (each for each in (4, 3) if self.width_of(shape.branch(node, each)) + 4 < room.width())
+            digits[parents[node]] = min(next(fitting, 2), digits.get(parents[node], 4))
+        for node, x, room in cards:
+            self._draw_card(painter, shape, node, x, room, shape.branch(node, digits[parents[node]]))
 
-    def _draw_card(self, painter: QPainter, shape: TreeShape, node: int, x: float, room: QRectF) -> None:
+    def _draw_card(
+        self, painter: QPainter, shape: TreeShape, node: int, x: float, room: QRectF, branch: str
+    ) -> None:
         def within_room(wanted: float) -> QRectF:
             width = min(round(wanted), int(room.width()))
             left = round(min(max(x - width / 2, room.left()), room.right() - width))
@@ -242,10 +256,7 @@ class TreeCanvas(Canvas):
             painter.setBrush(fill)
             painter.drawRoundedRect(card, radius, radius)
         self.write(painter, card.adjusted(3, 0, -3, 0), title, align=CENTRE)
-        branches = [shape.branch(node, digits) for digits in (4, 3, 2)]
-        if branch := next(
-            (each for each in branches if self.width_of(each) + 4 < room.width()), branches[-1]
-        ):
+        if branch:
             box = within_room(self.width_of(branch))
             box = QRectF(box.left(), card.top() - self.line - 1, box.width(), self.line)
             painter.fillRect(box.adjusted(0, 0, 0, 0.5), QColor(colours.surface))

@@ -88,7 +88,11 @@ class Watcher(Stateful):
             return ""
         what, style = ("Mean error", ",.4g") if self.is_regression else ("Error rate", ".0%")
         figures = f"{what} {recent:{style}} over the last {count} labels, against {before:{style}} before."
-        return figures if recent > before else f"A brief burst of errors. {figures}"
+        return (
+            figures
+            if recent > before
+            else f"A brief burst of errors, too short to raise the average. {figures}"
+        )
 
 
 @kernel

@@ -218,6 +218,23 @@ def test_any_node_of_a_huge_tree_can_be_reached_and_little_is_drawn(tree, qtbot)
     assert canvas.zoom == 1 and canvas.verticalScrollBar().value() == 0
 
 
+def test_both_sides_of_a_test_show_the_same_threshold(qtbot):
+    tree = replace(chain(3), branch=["", *("≤ 7.513123", "> 7.513123") * 3])
+    qtbot.addWidget(canvas := TreeCanvas())
+    canvas.show()
+    canvas.show_tree(TreeShape(tree, ("no", "yes")))
+    canvas.write = lambda painter, box, text, *style, **options: written.append((box.top(), text))
+    lengths = set()
+    for width in range(100, 320, 4):
+        written = []
+        canvas.resize(width, 400)
+        canvas.grab()
+        thresholds = {(top, text[2:]) for top, text in written if text[0] in "≤>"}
+        assert len(thresholds) == len(dict(thresholds))
+        lengths |= {len(text) for _, text in thresholds}
+    assert len(lengths) > 1
+
+
 def test_a_lone_mistake_among_a_thousand_classes_is_visible(qtbot):
     qtbot.addWidget(matrix := Matrix())
     counts = np.eye(1000)

@@ -92,7 +92,8 @@ def test_a_late_label_brings_the_error_of_the_prediction_made_on_arrival():
 def test_a_note_compares_recent_errors_with_earlier_ones():
     labels = [0, 0, 0, 1] * 100 + [0] * 95 + [1] * 5
     [event] = run(table(labels), OnDrift(learner=Zero(), detector=Streak())).learners[0].events
-    note = "A brief burst of errors. Error rate 5% over the last 100 labels, against 25% before."
+    figures = "Error rate 5% over the last 100 labels, against 25% before."
+    note = f"A brief burst of errors, too short to raise the average. {figures}"
     assert event == (500, "drift", "Streak", note)
 
 
