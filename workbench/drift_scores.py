@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from bisect import bisect_left
 from statistics import fmean
@@ -137,8 +138,9 @@ def _verdict(spans: list[Span], learner: LearnerResult, event: Event) -> str:
         return f"A false alarm: {after} is too late to count." if is_alarm else ""
     if not is_alarm:
         return f"It came {after}."
-    firsts = (tally.first for tally in _alarms(learner, spans) if tally.first.source == event.source)
-    first = next((each for each in firsts if each.instance > span.start), event)
+    events = heapq.merge((tally.first for tally in learner.dropped), learner.events)
+    own = (each for each in events if each.kind in ALARMS and each.source == event.source)
+    first = next((each for each in own if each.instance > span.start), event)
     if first == event:
         return f"A hit, {after}."
     repeat = f"the drift at {span.at:,} was already signalled at {first.instance:,}."

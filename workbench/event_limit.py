@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
 from operator import attrgetter
 
 from workbench.events import Event, EventKind, Tally
@@ -33,14 +34,17 @@ def drop_oldest(events: list[Event], dropped: tuple[Tally, ...]) -> list[Event]:
     gone = counts_by_sort(tallies=dropped)
     totals = counts_by_sort(events[:due]) + gone
     share = _fair_share(sorted(totals.values()), MAX_EVENTS - stride)
-    excess = {sort: total - gone[sort] - share for sort, total in totals.items()}
+    excess = totals - gone - Counter(dict.fromkeys(totals, share))
+    wanted = excess.total()
     kept: list[Event] = []
     removed: list[Event] = []
-    for event in events[:due]:
-        sort = _sort_of(event)
-        (removed if excess[sort] > 0 else kept).append(event)
-        excess[sort] -= 1
-    events[:due] = kept
+    for event in takewhile(lambda _: len(removed) < wanted, events):
+        if excess.get(sort := _sort_of(event)):
+            excess[sort] -= 1
+            removed.append(event)
+        else:
+            kept.append(event)
+    events[: len(kept) + len(removed)] = kept
     return removed
 
 

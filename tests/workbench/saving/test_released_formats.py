@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from workbench import Experiment, Result, Study, run
+from workbench import Experiment, Result, Study, event_limit, run
 from workbench.plugins.learners import NaiveBayes, Saved
 
 RELEASED = Path(__file__).parent / "released"
@@ -35,6 +35,27 @@ def test_a_checkpoint_of_every_learner_detector_and_transform_resumes(folder, tm
     path = shutil.copy(folder / "classification.wbr", tmp_path)
     resumed = run(Result.load(path).experiment, instances=500, checkpoint=path)
     assert resumed.errors == {} and resumed.scored == 500
+
+
+@each_version("classification.wbr")
+def test_a_checkpoint_goes_on_counting_past_the_limit_on_events(folder, tmp_path, monkeypatch):
+    def resumed():
+        path = shutil.copy(folder / "classification.wbr", tmp_path)
+        return run(Result.load(path).experiment, instances=2_000, checkpoint=path).learner("Every detector")
+
+    whole = resumed()
+    monkeypatch.setattr(event_limit, "MAX_EVENTS", 10)
+    limited = resumed()
+    assert limited.dropped and limited.event_counts == whole.event_counts
+
+
+@each_version("many-events.wbr")
+def test_events_that_were_dropped_still_count(folder, tmp_path):
+    saved = Result.load(path := shutil.copy(folder / "many-events.wbr", tmp_path))
+    assert saved.learner().dropped
+    for result in (saved, run(saved.experiment, instances=30_000, checkpoint=path)):
+        whole = run(saved.experiment.but(checkpoint=None), instances=result.instances)
+        assert result.detections.equals(whole.detections) and not whole.learner().dropped
 
 
 def test_naive_bayes_that_was_saved_as_a_tree_goes_on_as_a_new_one_would(tmp_path):
