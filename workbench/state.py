@@ -1,7 +1,7 @@
 """The base of everything that changes during a run."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,6 +15,10 @@ class Stateful:
 
     transient: ClassVar[frozenset[str]] = frozenset()
     """Attributes that are neither measured nor saved, and come back as None."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is saved, pickled or copied."""
+        return {name: None if name in self.transient else value for name, value in vars(self).items()}
 
     def after_loading(self) -> None:
         """Called once it is read from a file, which an earlier version may have written."""

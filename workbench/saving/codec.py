@@ -68,8 +68,7 @@ class Encoder:
                 return {"objects": [self.encode(item) for item in value.flat], "shape": value.shape}
             return {"array": self._array(value)}
         if isinstance(value, Stateful):
-            kept = {name: None if name in value.transient else item for name, item in vars(value).items()}
-            return {"state": _class_name(value), "fields": self._fields(kept)}
+            return {"state": _class_name(value), "fields": self._fields(Stateful.__getstate__(value))}
         if type(value) in _RECORDS.values():
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"record": type(value).__name__, "fields": self._fields(fields)}
