@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from workbench.widgets.experiment_panel import Draft
 from workbench.widgets.main_window import MainWindow
 
+FLIP = {"use": "InjectedDrift", "stream": "SEA", "at": [3000]}
+RESETTING = {"use": "OnDrift", "learner": "NaiveBayes"}
 PATIENCE = 180_000
 """Milliseconds; the first run may have to compile."""
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from tests.widgets.driving import column, driving
+from tests.widgets.driving import FLIP, RESETTING, column, driving
 from workbench import Experiment, Result
 from workbench.widgets.examples import Gallery, examples
 from workbench.widgets.export_dialog import ExportDialog
@@ -20,13 +20,8 @@ def table(tmp_path):
 def preview(app):
     app.until(lambda: not app.view.data.background.busy)
     columns = app.view.data.columns
-    return dict(
-        zip(
-            column(columns, "Column"),
-            zip(column(columns, "Role"), column(columns, "Type"), strict=True),
-            strict=True,
-        )
-    )
+    names, roles, types = (column(columns, heading) for heading in ("Column", "Role", "Type"))
+    return {name: (role, kind) for name, role, kind in zip(names, roles, types, strict=True)}
 
 
 def change(app, name, heading, choice):
@@ -138,9 +133,7 @@ def test_the_stream_is_written_to_a_file(app, answer, tmp_path):
 
 
 def test_the_export_dialog_previews_copies_and_writes(app, answer, tmp_path):
-    app.load(
-        {"use": "InjectedDrift", "stream": "SEA", "at": [1500]}, [{"use": "OnDrift", "learner": "NaiveBayes"}]
-    )
+    app.load(FLIP | {"at": [1500]}, [RESETTING])
     result = app.run()
     app.click("Export")
     dialog = app.window.findChild(ExportDialog)
@@ -197,8 +190,5 @@ def test_a_pasted_moa_task_becomes_the_experiment(app):
     QApplication.clipboard().setText(task)
     QTest.keyClick(app.chart, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     experiment = app.panel.valid
-    assert (experiment.learners[0].grace_period, experiment.stream.function, experiment.instances) == (
-        50,
-        2,
-        5000,
-    )
+    assert (experiment.learners[0].grace_period, experiment.stream.function) == (50, 2)
+    assert experiment.instances == 5000

@@ -67,7 +67,8 @@ from workbench.widgets import history
 history.MOST_RUNS = 10
 runs = history.History(pathlib.Path(sys.argv[1]))
 result = runs.load(runs.entries()[-1])
-print(flush=True), input()
+print(flush=True)
+input()
 for _ in range(20):
     runs.add(result)
 """
@@ -84,7 +85,9 @@ def test_two_processes_share_a_history_and_a_damaged_entry_hides_no_other(tmp_pa
         window.stdout.readline()
     for window in windows:
         os.write(window.stdin.fileno(), b"\n")
-    assert [(window.communicate(), window.returncode)[1] for window in windows] == [0, 0]
+    for window in windows:
+        window.communicate()
+        assert window.returncode == 0
     assert [runs.load(entry).instances for entry in runs.entries()] == [50] * 11
     assert runs.entries()[-1].name == "precious" and len(list(tmp_path.iterdir())) == 2 * 11 + 2
 

@@ -5,15 +5,12 @@ from PySide6.QtGui import QColor, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.widgets.driving import column
+from tests.widgets.driving import FLIP, RESETTING, column
 from workbench.figures.palette import nth_colour
 from workbench.figures.series import PlotData, Series
 from workbench.widgets.plot.curves import thinned
 from workbench.widgets.plot.legend import Key
 from workbench.widgets.theme import DARK, LIGHT
-
-FLIP = {"use": "InjectedDrift", "stream": "SEA", "at": [3000]}
-RESETTING = {"use": "OnDrift", "learner": "NaiveBayes"}
 
 
 def choose_metric(app, title):

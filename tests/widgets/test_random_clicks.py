@@ -29,13 +29,13 @@ SPARED = ("Quit", "Study", "Write the stream", "Publish", "Examples")
 def act(app, chance):
     popup, dialog = QApplication.activePopupWidget(), QApplication.activeModalWidget()
     if isinstance(popup, QMenu):
-        return app.click(
-            popup, at=popup.actionGeometry(chance.choice(popup.actions())).center()
-        ), popup.close()
+        app.click(popup, at=popup.actionGeometry(chance.choice(popup.actions())).center())
+        return popup.close()
     if popup:
         for _ in range(chance.randrange(9)):
             QTest.keyClick(popup.focusWidget() or popup, Qt.Key.Key_Down)
-        return QTest.keyClick(popup.focusWidget() or popup, Qt.Key.Key_Return), popup.close()
+        QTest.keyClick(popup.focusWidget() or popup, Qt.Key.Key_Return)
+        return popup.close()
     if dialog and chance.random() < 0.5:
         return dialog.close()
     if not dialog and chance.random() < 0.3:
@@ -74,9 +74,10 @@ def test_random_clicks(seed, qtbot, home, answer, tmp_path, monkeypatch):
             answer(tmp_path / f"file{step}")
             monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "rows.csv"), ""))
             if step % 50 == 49 and not QApplication.activeModalWidget():
-                app.view.open_result(app.display.result) if app.display.result else app.drop(
-                    tmp_path / "rows.csv"
-                )
+                if app.display.result:
+                    app.view.open_result(app.display.result)
+                else:
+                    app.drop(tmp_path / "rows.csv")
             act(app, chance)
             qtbot.wait(3)
         while closable := QApplication.activePopupWidget() or QApplication.activeModalWidget():

@@ -4,16 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from tests.widgets.driving import column, own_threads
+from tests.widgets.driving import FLIP, RESETTING, column, own_threads
 from workbench import Experiment, run
 from workbench.events import Drift
 from workbench.registry import registry
 from workbench.widgets import worker
 from workbench.widgets.export_dialog import ExportDialog
 from workbench.widgets.pace import DEFAULT_PACE, MAX_PACE, PACES
-
-FLIP = {"use": "InjectedDrift", "stream": "SEA", "at": [3000]}
-RESETTING = {"use": "OnDrift", "learner": "NaiveBayes"}
 
 
 def test_from_the_opening_screen_to_a_pdf_of_drift_and_recovery_in_three_clicks(app, answer, tmp_path):

@@ -65,7 +65,8 @@ def test_namesakes_and_closures_get_their_own_code(folder):
 RACER = """
 import sys, numpy as np
 from tests.workbench.test_kernel_cache import cached, halve
-print(flush=True), input()
+print(flush=True)
+input()
 assert all(cached(halve)(np.dtype(name).type(3)) == 1.5 for name in sys.argv[1:])
 """
 
@@ -78,5 +79,7 @@ def test_processes_that_compile_different_signatures_at_once_keep_them_all(folde
         racer.stdout.readline()
     for racer in racers:
         os.write(racer.stdin.fileno(), b"\n")
-    assert [(racer.communicate(), racer.returncode)[1] for racer in racers] == [0, 0]
+    for racer in racers:
+        racer.communicate()
+        assert racer.returncode == 0
     assert len(list(folder.iterdir())) == 7

@@ -19,9 +19,8 @@ def test_the_figure_shows_the_curves_the_drift_and_the_alarms_where_they_are(res
     first = result.curves[result.curves["learner"] == result.learners[0].name]
     np.testing.assert_array_equal(curves.lines[0].get_xydata(), first[["instance", "accuracy"]])
     assert (curves.patches[0].get_x(), curves.patches[0].get_width()) == (2800, 400)
-    assert result.learners[0].alarms in [
-        list(line.get_xdata()) for line in lanes.lines if len(line.get_xdata())
-    ]
+    assert result.learners[0].alarms
+    assert result.learners[0].alarms in [list(line.get_xdata()) for line in lanes.lines]
     assert curves.get_ylabel() == "Accuracy, window of 1,000"
 
 
@@ -34,14 +33,11 @@ def test_each_format_is_written_and_names_stay_text(result, tmp_path, suffix, st
 
 def test_negative_kappa_is_within_the_axes():
     truth = np.arange(500) % 2
-    low, high = (
-        run(Given(truth=truth, votes=np.eye(2)[1 - truth]), Echo()).plot(metric="kappa").axes[0].get_ylim()
-    )
+    result = run(Given(truth=truth, votes=np.eye(2)[1 - truth]), Echo())
+    low, high = result.plot(metric="kappa").axes[0].get_ylim()
     assert low < -1 < high
 
 
 def test_folds_are_drawn_as_a_band():
-    assert (
-        len(run(SEA(), NaiveBayes(), PrequentialKFold(folds=3), instances=500).plot().axes[0].collections)
-        == 1
-    )
+    result = run(SEA(), NaiveBayes(), PrequentialKFold(folds=3), instances=500)
+    assert len(result.plot().axes[0].collections) == 1

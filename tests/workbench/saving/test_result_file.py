@@ -123,18 +123,8 @@ def test_predict_matches_columns_by_name_and_needs_no_target(frame, tmp_path, ca
     result = run(Table(frame=frame), NaiveBayes())
     result.save(tmp_path / "run.wbr")
     frame[["colour", "size"]].to_csv(tmp_path / "new.csv", index=False)
-    assert (
-        main(
-            [
-                "predict",
-                str(tmp_path / "run.wbr"),
-                str(tmp_path / "new.csv"),
-                "--out",
-                str(tmp_path / "out.csv"),
-            ]
-        )
-        == 0
-    )
+    files = [str(tmp_path / name) for name in ("run.wbr", "new.csv")]
+    assert main(["predict", *files, f"--out={tmp_path / 'out.csv'}"]) == 0
     run(
         Table(frame=frame),
         Saved(path=tmp_path / "run.wbr", frozen=True, name="same"),
@@ -145,7 +135,7 @@ def test_predict_matches_columns_by_name_and_needs_no_target(frame, tmp_path, ca
     assert (predicted == frame["label"]).mean() > 0.9
 
     frame[["colour"]].to_csv(tmp_path / "new.csv", index=False)
-    assert main(["predict", str(tmp_path / "run.wbr"), str(tmp_path / "new.csv")]) == 1
+    assert main(["predict", *files]) == 1
     assert '"size"' in capfd.readouterr().err
 
 

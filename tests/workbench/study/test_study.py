@@ -85,7 +85,7 @@ def test_swept_paths_count_from_the_study(tmp_path):
         (f'sweep = {{"HoeffdingTree.grace_period" = {list(range(1, 3000))}}}', "over 2,000 variants"),
         (f'seeds = {list(range(9000))}\nsweep = {{"Prequential.window" = {list(range(1, 20))}}}', "171,000"),
     ],
-    ids=range(11),
+    ids=lambda text: text[:20],
 )
 def test_a_bad_study_is_refused_with_its_cause(text, message):
     with pytest.raises(WorkbenchError, match=message):
