@@ -24,6 +24,19 @@ class RowQueue:
         self._pack = Struct(f"{self._width}d").pack_into
         self._renew()
 
+    def _renew(self) -> None:
+        rows = self._capacity
+        self._start = self._end = 0
+        self._arrays: list[Any] = [
+            np.empty((rows, self._width)),
+            *(np.empty(rows, kind) for kind in (float, float, np.uint8, np.int64)),
+        ]
+        self._views = [array.data for array in self._arrays]
+        """Three times as quick to write through."""
+        self._extra_arrays = {
+            column.name: np.empty(rows, object if column.type == "text" else float) for column in self._extras
+        }
+
     def __len__(self) -> int:
         return self._end - self._start
 
@@ -46,16 +59,3 @@ class RowQueue:
         if self._end == self._capacity:
             self._renew()
         return Batch(schema, x[rows], y[rows], weight[rows], flags[rows], position, position, None, extras)
-
-    def _renew(self) -> None:
-        rows = self._capacity
-        self._start = self._end = 0
-        self._arrays: list[Any] = [
-            np.empty((rows, self._width)),
-            *(np.empty(rows, kind) for kind in (float, float, np.uint8, np.int64)),
-        ]
-        self._views = [array.data for array in self._arrays]
-        """Three times as quick to write through."""
-        self._extra_arrays = {
-            column.name: np.empty(rows, object if column.type == "text" else float) for column in self._extras
-        }

@@ -60,6 +60,8 @@ def test_two_hundred_runs_leave_no_memory_threads_or_files_behind():
         for seed in range(runs):
             run(Drifting(at=[500]), OnDrift(learner=NaiveBayes(), detector=DDM()), instances=1000, seed=seed)
         gc.collect()
+        # Python's cache of attributes slowly fills with the names that numba looks up, to a fixed size.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return tracemalloc.get_traced_memory()[0], threading.active_count(), len(os.listdir("/proc/self/fd"))  # noqa: PTH208
 
     after(1)
