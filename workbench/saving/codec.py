@@ -68,8 +68,7 @@ class Encoder:
                 return {"objects": [self.encode(item) for item in value.flat], "shape": value.shape}
             return {"array": self._array(value)}
         if isinstance(value, Stateful):
-            kept = {name: None if name in value.transient else item for name, item in vars(value).items()}
-            return {"state": _class_name(value), "fields": self._fields(kept)}
+            return {"state": _class_name(value), "fields": self._fields(Stateful.__getstate__(value))}
         if type(value) in _RECORDS.values():
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"record": type(value).__name__, "fields": self._fields(fields)}
@@ -121,6 +120,7 @@ class Decoder:
                 return _RECORDS[name](**self._fields(fields))
         state: Stateful = object.__new__(_known_class(data["state"], Stateful))
         vars(state).update(self._fields(data["fields"]))
+        state.after_loading()
         return state
 
     def _fields(self, fields: dict[str, Any]) -> dict[str, Any]:

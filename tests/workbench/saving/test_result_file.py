@@ -123,18 +123,8 @@ def test_predict_matches_columns_by_name_and_needs_no_target(frame, tmp_path, ca
     result = run(Table(frame=frame), NaiveBayes())
     result.save(tmp_path / "run.wbr")
     frame[["colour", "size"]].to_csv(tmp_path / "new.csv", index=False)
-    assert (
-        main(
-            [
-                "predict",
-                str(tmp_path / "run.wbr"),
-                str(tmp_path / "new.csv"),
-                "--out",
-                str(tmp_path / "out.csv"),
-            ]
-        )
-        == 0
-    )
+    files = [str(tmp_path / name) for name in ("run.wbr", "new.csv")]
+    assert main(["predict", *files, f"--out={tmp_path / 'out.csv'}"]) == 0
     run(
         Table(frame=frame),
         Saved(path=tmp_path / "run.wbr", frozen=True, name="same"),
@@ -145,7 +135,7 @@ def test_predict_matches_columns_by_name_and_needs_no_target(frame, tmp_path, ca
     assert (predicted == frame["label"]).mean() > 0.9
 
     frame[["colour"]].to_csv(tmp_path / "new.csv", index=False)
-    assert main(["predict", str(tmp_path / "run.wbr"), str(tmp_path / "new.csv")]) == 1
+    assert main(["predict", *files]) == 1
     assert '"size"' in capfd.readouterr().err
 
 
@@ -198,6 +188,18 @@ def test_a_saved_model_is_not_scored_on_another_column(frame, tmp_path):
     run(Table(frame=frame), NaiveBayes()).save(tmp_path / "run.wbr")
     with pytest.raises(WorkbenchError, match='it predicts "label"'):
         run(Table(frame=frame.assign(guess=frame["label"])), Saved(path=tmp_path / "run.wbr"))
+
+
+def test_a_run_reads_a_saved_model_once_and_never_a_stale_one(frame, tmp_path, monkeypatch):
+    stream, learner = Table(frame=frame), Saved(path=tmp_path / "run.wbr")
+    run(stream, NaiveBayes()).save(learner.path)
+    load, paths = Result.load, []
+    monkeypatch.setattr(Result, "load", lambda path: paths.append(path) or load(path))
+    first = run(stream, learner)
+    assert paths == [learner.path] and run(stream, learner).summary.equals(first.summary)
+    learner.known_classes(first.schema)
+    run(stream, NaiveBayes(), instances=7).save(learner.path)
+    assert learner.start(first.schema).first_position == 7
 
 
 def test_a_saved_model_knows_its_categories_in_another_tools_spelling(tmp_path):
