@@ -225,6 +225,8 @@ class Run:
             self._checkpoints.note(batch)
         for listener in self.listeners:
             listener(report)
+        for track in self.progress.tracks:
+            track.bound_events(self.source.drifts, self.experiment.evaluator)
         if all(track.error for track in self.progress.tracks):
             self._end_without_learners()
         elif self.instances == self.limit:
