@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -18,15 +17,12 @@ from workbench.tabular.blocks import Block, TextInput
 from workbench.tabular.cells import Cells, Words, strings, to_arrow, to_numpy, words_of
 from workbench.tabular.dates import DateStyle
 from workbench.tabular.declared import Declared
-from workbench.tabular.limits import LEAST_REPEATING_BYTES, MAX_COLUMNS, MAX_DENSE_COLUMNS, REPEAT_TRIES
+from workbench.tabular.limits import MAX_COLUMNS, MAX_DENSE_COLUMNS
 from workbench.tabular.numbers import Missing, NumberStyle
-from workbench.tabular.raw import CellError, Chunk, Chunks, RawTable, located, quoted, row_places
-from workbench.tabular.repeats import Repeats, find_repeats
+from workbench.tabular.raw import CellError, Chunk, Chunks, RawTable, located, quoted
 from workbench.tabular.stream import ColumnSettings
 from workbench.tabular.tokens import ARFF, WEIGHT, Tokens, split
 from workbench.tabular.values import moments_of
-
-_SIMPLE_CELL = re.compile(r"""[ \t]*(?:([^\s'"%{}]+)|'([^'\\\r]*)'|"([^"\\\r]*)")[ \t]*""")
 
 
 def read_arff(text: TextInput, settings: ColumnSettings, like: Schema | None = None) -> RawTable:
@@ -86,48 +82,10 @@ class _Parser:
         self.is_number = np.append(numeric & ~packed, False)
         """Which attributes are dense numbers. The last entry answers for a row's weight."""
         self.values = {i: Declared(columns[i].categories) for i in self.dense if columns[i].type == "nominal"}
-        is_simple = not packed.any() and all(column.type in ("nominal", "numeric") for column in columns)
-        self.tries = REPEAT_TRIES if is_simple and 2 * len(self.values) > len(columns) else 0
 
     def chunks(self) -> Chunks:
         yield self._chunk(Block(b"", 1))
-        yield from self.text.parsed(lambda block: self._repeating_chunk(block) or self._chunk(block))
-
-    def _repeating_chunk(self, block: Block) -> Chunk | None:
-        if self.tries <= 0 or len(block.data) < LEAST_REPEATING_BYTES:
-            return None
-        data, width = block.data.rstrip(), len(self.columns)
-        # MOA ends each row with a comma.
-        found = find_repeats(data, b",", width + data.endswith(b",")) or []
-        columns = {
-            self.columns[index].name: cells
-            for index, repeats in enumerate(found[:width])
-            if (cells := self._repeated_cells(index, repeats)) is not None
-        }
-        if len(columns) < width or any(spare.spellings != [""] for spare in found[width:]):
-            self.tries -= 1
-            return None
-        return Chunk(
-            columns,
-            len(found[0].codes),
-            row_places(self.text.name, block.line - 1, "line"),
-            share=block.share,
-        )
-
-    def _repeated_cells(self, index: int, repeats: Repeats) -> Cells | None:
-        """None if it takes the full parser to read a cell, or to say what is wrong with it."""
-        cells = [match for match in map(_SIMPLE_CELL.fullmatch, repeats.spellings) if match]
-        if len(cells) < len(repeats.spellings):
-            return None
-        if self.columns[index].name in self.ignored:
-            return np.full(len(repeats.codes), np.nan)
-        if index not in self.values:
-            return repeats._replace(spellings=[cell[0].strip() for cell in cells]).numbers(["?"])
-        declared = self.values[index]
-        codes = [
-            -1 if cell[1] == "?" else declared.code_of.get(cell[cell.lastindex or 0], -2) for cell in cells
-        ]
-        return None if -2 in codes else Words(declared.labels, repeats.spread(codes), "nominal")
+        yield from self.text.parsed(self._chunk)
 
     def _chunk(self, block: Block) -> Chunk:
         tokens = split(block, ARFF, self.text.name)

@@ -6,8 +6,9 @@ reading a small file. So arrays cross over through their buffers.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 from numbers import Real
@@ -19,8 +20,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from workbench.arrays import Bools
+from workbench.errors import WorkbenchError
+from workbench.tabular.label_table import LabelTable, Spans, tabulate
 
 _SMALL_RANGE = 256
+_FEW_BYTES = 2_000
+_TEXT = pa.string(), pa.large_string()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +101,7 @@ def cells_of(array: pa.Array | pa.ChunkedArray) -> Cells:
         unit = pa.duration("us") if types.is_duration(kind) else pa.time64("us")
         return to_numpy(array.cast(unit, safe=False).cast(pa.int64()), np.int64, np.nan) / 1e6
     try:
-        return words_of(array.cast(pa.string()))
+        return words_of(array if kind in _TEXT else array.cast(pa.string()))
     except pa.ArrowException:
         return np.fromiter(array.to_pylist(), object, len(array))
 
@@ -112,8 +117,31 @@ def cells_of_objects(values: Sequence[Any]) -> Cells:
 
 
 def words_of(texts: pa.Array, declared: Literal["text"] | None = None) -> Words:
-    coded = texts.dictionary_encode()
-    return Words(coded.dictionary, to_numpy(coded.indices, np.int32, -1), declared)
+    table, codes = tabulate(spans_of(texts))
+    return Words(labels_of(table), codes, declared)
+
+
+def labels_of(table: LabelTable) -> pa.Array:
+    return pa.StringArray.from_buffers(
+        len(table.heads), pa.py_buffer(table.offsets), pa.py_buffer(table.letters)
+    )
+
+
+def spans_of(texts: pa.Array) -> Spans:
+    if not len(texts):
+        return Spans(np.zeros(8, np.uint8), np.zeros(0, np.int32), np.zeros(0, np.int32))
+    _, offset_bytes, letter_bytes = texts.buffers()
+    width = np.int64 if isinstance(texts, pa.LargeStringArray) else np.int32
+    given = np.frombuffer(offset_bytes, width, texts.offset + len(texts) + 1)[texts.offset :]
+    first, end = given.item(0), given.item(-1)
+    if end - first >= 2**31:
+        raise WorkbenchError(
+            f"{len(texts):,} cells of one column hold over 2 GB of text, which is the limit."
+        )
+    letters, offsets = np.empty(end - first + 8, np.uint8), (given - first).astype(np.int32, copy=False)
+    letters[:-8] = np.frombuffer(letter_bytes or b"", np.uint8, end)[first:]
+    stops = np.where(to_mask(texts.is_null()), np.int32(-1), offsets[1:]) if texts.null_count else offsets[1:]
+    return Spans(letters, offsets[:-1], stops)
 
 
 def as_words(cells: Cells) -> Words:
@@ -139,6 +167,8 @@ def as_words(cells: Cells) -> Words:
 def join_words(parts: Sequence[Words]) -> Words:
     if len(parts) == 1:
         return parts[0]
+    if all(part.labels is parts[0].labels for part in parts):
+        return replace(parts[0], indices=np.concatenate([part.indices for part in parts]))
     merged = words_of(pa.concat_arrays([part.labels for part in parts]))
     codes = np.split(merged.indices, np.cumsum([len(part.labels) for part in parts])[:-1])
     indices = np.concatenate([part.spread(code, -1) for part, code in zip(parts, codes, strict=True)])
@@ -188,8 +218,10 @@ def strings(texts: Collection[str]) -> pa.Array:
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
     """Which texts match a regular expression from start to end."""
-    if not len(texts):  # Arrow would still compile the pattern, which can take a millisecond.
-        return np.zeros(0, np.bool_)
+    # Arrow compiles the pattern at each call, which can take a millisecond. Only Arrow knows \p classes.
+    if not len(texts) or (texts.get_total_buffer_size() <= _FEW_BYTES and "\\p" not in pattern):
+        found = (text is not None and re.fullmatch(pattern, text, re.ASCII) for text in texts.to_pylist())
+        return np.fromiter(map(bool, found), np.bool_, len(texts))
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 

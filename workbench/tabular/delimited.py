@@ -1,36 +1,35 @@
 """CSV and its relatives, from any stream of bytes.
 
-pyarrow parses the blocks. One that it would refuse or misread, for its blank rows, stray
-separators or padding, is first written out tidily.
+A block with blank rows, stray separators or padding is first written out tidily.
 """
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import re
-from functools import cache, lru_cache, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from workbench.errors import WorkbenchError
 from workbench.tabular.blocks import Block, TextInput, count_lines
-from workbench.tabular.cells import Cells, Words, among, as_words, cells_of, strings, to_numpy
+from workbench.tabular.cells import Cells, Words, among, labels_of, spans_of
 from workbench.tabular.dialect import Dialect, Record, find_separator, records, sample_records
+from workbench.tabular.grid import Grid, find_grid
+from workbench.tabular.label_table import LabelTable, look_up, tabulate
 from workbench.tabular.layout import TOTAL, Layout, find_layout, usual_width
-from workbench.tabular.limits import LEAST_REPEATING_BYTES, MAX_COLUMNS, MAX_LINE_BYTES, REPEAT_TRIES
+from workbench.tabular.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from workbench.tabular.numbers import MISSING
 from workbench.tabular.raw import Chunk, Chunks, RawTable, quoted
 from workbench.tabular.stream import TextSettings
 
-_NULLS = [gap + word for word in MISSING for gap in ("", " ")]
+_KEPT_BYTES = 2**17
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*|\d*\.\d*)([eE][+-]?\d+)?")
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|$)")
-_SIMPLE_CELL = re.compile(r'"[^"\r]*"|[^"\r]*')
-_WORDS = pa.dictionary(pa.int32(), pa.string())
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
 
 
@@ -39,11 +38,16 @@ def read_delimited(text: TextInput, settings: TextSettings) -> RawTable:
     block = _first_block(text, settings.skip_lines or 0)
     separator = settings.separator
     if stated := _SEPARATOR_LINE.match(block.data):
-        separator, block = separator or stated[1].decode(), block.after(stated.end())
+        separator, block = separator or stated[1].decode("latin-1"), block.after(stated.end())
     lines = text.text(block)
     if "\0" in lines[:4] or lines[:200].count("\0") > 20:
         raise WorkbenchError(f"{text.name} is not a table of text. If it is, set its encoding or format.")
     separator = separator or find_separator(lines, settings.quotes)
+    if not separator.isascii() or separator in "\r\n" + '"' * settings.quotes:
+        raise WorkbenchError(
+            f"{text.name}: {quoted(separator)} cannot be the separator. "
+            "Save the table with commas, tabs or another ASCII character between its cells."
+        )
     sample = sample_records(lines, separator, settings.quotes)
     if not sample:
         raise WorkbenchError(f"{text.name} is empty.")
@@ -55,7 +59,9 @@ def read_delimited(text: TextInput, settings: TextSettings) -> RawTable:
     except WorkbenchError as error:
         raise WorkbenchError(f"{text.name}: {error}") from None
     if layout.first_row < len(sample):
-        text.put_back(_skip_lines(block, sample[layout.first_row].line))
+        body = _skip_lines(block, sample[layout.first_row].line)
+        # A header may have been put before a file that has a byte-order mark.
+        text.put_back(body._replace(data=body.data.removeprefix(codecs.BOM_UTF8)))
     parser = _Parser(text, Dialect(separator, settings.quotes), layout, rows[layout.first_row :])
     text.end_of_records = parser.dialect.end_of_records
     text.fit_blocks(width)
@@ -77,27 +83,18 @@ def _skip_lines(block: Block, lines: int) -> Block:
     return block.after(max((line.end() for line in islice(_LINE.finditer(block.data), lines)), default=0))
 
 
-def _cells(column: pa.ChunkedArray) -> Cells:
-    if column.type != _WORDS:
-        return cells_of(column)
-    if not len(column):
-        return Words(strings([]), np.arange(0))
-    coded = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return Words(coded.dictionary, to_numpy(coded.indices, np.int32))
-
-
-def _has_blanks(column: pa.ChunkedArray) -> bool:
-    cells = _cells(column)
-    return bool(among(cells.trimmed(), [""]).any() if isinstance(cells, Words) else column.null_count)
+def _has_blanks(cells: Cells) -> bool:
+    return bool((among(cells.trimmed(), [""]) if isinstance(cells, Words) else np.isnan(cells)).any())
 
 
 class _Parser:
     def __init__(self, text: TextInput, dialect: Dialect, layout: Layout, body: list[list[str]]) -> None:
         self.text, self.dialect, self.names, self.notes = text, dialect, layout.names, layout.notes
         self.separator, self.quote = dialect.separator.decode(), '"' if dialect.quotes else None
+        self.places = {name: place for place, name in enumerate(self.names)}
         self.used = self.names[layout.numbered :]
-        self.spare = ["\0spare"] * bool(body and usual_width(body)[0] == len(self.names) + 1)
-        """The column after a separator that ends each row."""
+        self.spare = bool(body and usual_width(body)[0] == len(self.names) + 1)
+        """Whether a separator ends each row, and so makes one more column."""
         self.as_text = {
             name
             for name, *cells in zip(
@@ -106,10 +103,7 @@ class _Parser:
             if not all(cell in MISSING or _PLAIN_NUMBER.fullmatch(cell) for cell in set(cells))
         }
         """The columns not worth trying as numbers. It only saves time: either way the values are the same."""
-        is_wordy = 2 * len(self.as_text) > len(self.names)
-        self.tries = REPEAT_TRIES if is_wordy and self.separator in ",;|\t" else 0
-        # The encoder looks labels up again only if they are another array than in the chunk before.
-        self._labels = lru_cache(2 * len(self.names))(strings)
+        self._known: dict[str, tuple[LabelTable, pa.Array] | None] = {}
 
     def chunks(self) -> Chunks:
         empty = True
@@ -122,89 +116,54 @@ class _Parser:
     def parse(self, block: Block) -> Chunk:
         if block.last:
             block = self._without_total(block)
-        if self.tries > 0 and len(block.data) >= LEAST_REPEATING_BYTES:
-            if chunk := self._repeating_chunk(block):
-                return chunk
-            self.tries -= 1
         data = block.data
-        table = None if self.dialect.is_padded(data) else self._table(data, self.as_text)
-        if self.dialect.has_quotes(data) and (
-            table is None or block.last or table.num_rows < count_lines(data)
-        ):
+        grid = None if self.dialect.is_padded(data) else self._grid(data)
+        if self.dialect.has_quotes(data) and (grid is None or block.last or grid.rows < count_lines(data)):
             self._check_quotes(block)
-        if table is None or self._has_strays(table, data):
-            data = self._tidied(block)
-            table = self._table(data, self.as_text)
-        spelled = cache(partial(self._table, data, set(self.names)))
-        if table is None:
-            raise WorkbenchError(
-                f"{self.text.name}, from line {block.line}: the text cannot be read as a table."
-            )
+        columns = self._columns(grid) if grid else {}
+        if grid is None or self._has_strays(grid, columns, data):
+            if (grid := self._grid(self._tidied(block))) is None:
+                raise WorkbenchError(
+                    f"{self.text.name}, from line {block.line}: the text cannot be read as a table."
+                )
+            columns = self._columns(grid)
 
         def spelling(name: str) -> Words:
             self.as_text.add(name)
-            texts = spelled()
-            assert texts is not None  # What could be read as numbers can be read as text.
-            return as_words(_cells(texts[name]))
+            return self._words(grid, name)
 
-        columns = {name: _cells(table[name]) for name in self.used}
-        return Chunk(columns, table.num_rows, partial(self._place, block), spelling, share=block.share)
+        used = {name: columns[name] for name in self.used}
+        return Chunk(used, grid.rows, partial(self._place, block), spelling, share=block.share)
 
-    def _repeating_chunk(self, block: Block) -> Chunk | None:
-        from workbench.tabular.repeats import find_repeats
+    def _grid(self, data: bytes) -> Grid | None:
+        dialect, width = self.dialect, len(self.names) + self.spare
+        return find_grid(b"" if data.isspace() else data, dialect.separator, dialect.quotes, width)
 
-        found = find_repeats(block.data.rstrip(b"\r\n"), self.dialect.separator, len(self.names + self.spare))
-        if not found or not all(_SIMPLE_CELL.fullmatch(text) for each in found for text in each.spellings):
-            return None
-        if self.quote:
-            found = [each._replace(spellings=[text.strip('"') for text in each.spellings]) for each in found]
-        may_have_blank_row = all(not all(map(str.strip, each.spellings)) for each in found)
-        if may_have_blank_row or (self.spare and any(found[-1].spellings)):
-            return None
-        repeats = dict(zip(self.names, found, strict=False))
+    def _columns(self, grid: Grid) -> dict[str, Cells]:
+        tried = [name for name in self.names if name not in self.as_text]
+        found = zip(tried, grid.numbers([self.places[name] for name in tried]), strict=True)
+        numbers = {name: cells for name, cells in found if cells is not None}
+        self.as_text.update(name for name in tried if name not in numbers)
+        return {name: numbers[name] if name in numbers else self._words(grid, name) for name in self.names}
 
-        def spelling(name: str) -> Words:
-            texts = repeats[name].spellings
-            places = {label: place for place, label in enumerate(sorted(set(texts)))}
-            return Words(self._labels(tuple(places)), repeats[name].spread([places[text] for text in texts]))
+    def _words(self, grid: Grid, name: str) -> Words:
+        """Under an earlier block's labels if they suffice, which the encoder then need not look up again."""
+        spans, known = grid.texts(self.places[name]), self._known.get(name)
+        if known and (codes := look_up(known[0], spans)) is not None:
+            return Words(known[1], codes)
+        table, codes = tabulate(spans_of(known[1]), spans) if known else tabulate(spans)
+        labels = labels_of(table)
+        are_few = 2 * len(labels) < grid.rows and len(table.letters) < _KEPT_BYTES
+        self._known[name] = (table, labels) if are_few else None
+        return Words(labels, codes)
 
-        def cells(name: str) -> Cells:
-            numbers = None if name in self.as_text else repeats[name].numbers(_NULLS)
-            return spelling(name) if numbers is None else numbers
-
-        columns = {name: cells(name) for name in self.used}
-        return Chunk(columns, len(found[0].codes), partial(self._place, block), spelling, share=block.share)
-
-    def _table(self, data: bytes, as_text: set[str]) -> pa.Table | None:
-        names = self.names + self.spare
-        types = {name: _WORDS if name in as_text else pa.float64() for name in names}
-        if not data or data.isspace():
-            return pa.Table.from_batches([], pa.schema(types))
-        try:
-            return pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.separator,
-                    quote_char=self.quote or False,
-                    newlines_in_values=self.dialect.has_quotes(data),
-                ),
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=_NULLS),
-            )
-        except pa.ArrowInvalid as error:
-            failed = re.match(r"In CSV column #(\d+).*conversion error to double", str(error))
-            if failed and (name := names[int(failed[1])]) not in self.spare:
-                self.as_text.add(name)
-                return self._table(data, set(self.names))
-            return None
-
-    def _has_strays(self, table: pa.Table, data: bytes) -> bool:
+    def _has_strays(self, grid: Grid, columns: dict[str, Cells], data: bytes) -> bool:
         """Whether a row is blank, or has a cell beyond the last column."""
-        if self.spare and table[self.spare[0]].null_count < table.num_rows:
-            return True
-        return (
-            all(map(_has_blanks, table.columns)) and self.dialect.blank_row.search(b"\n" + data) is not None
-        )
+        if self.spare:
+            (beyond,) = grid.numbers([len(self.names)])
+            if beyond is None or not np.isnan(beyond).all():
+                return True
+        return all(map(_has_blanks, columns.values())) and bool(self.dialect.blank_row.search(b"\n" + data))
 
     def _check_quotes(self, block: Block) -> None:
         if (opening := self.dialect.open_quote(block.data, len(block.data))) is not None:
@@ -230,7 +189,7 @@ class _Parser:
                     f"has {len(cells)} cell{'s' * (len(cells) > 1)}, but the table has {width} columns. "
                     f"{advice}, or remove the row."
                 )
-            writer.writerow(cells[:width] + [""] * len(self.spare))
+            writer.writerow(cells[:width] + [""] * self.spare)
         return tidy.getvalue().encode()
 
     def _without_total(self, block: Block) -> Block:

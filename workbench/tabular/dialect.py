@@ -106,7 +106,7 @@ class Dialect:
         return closed.end() if closed and closed.end() < end else None
 
     def is_padded(self, data: bytes) -> bool:
-        """Whether there are spaces that pyarrow would take for cells, or that hide a quote from it."""
+        """Whether there are spaces that would be taken for cells, or that hide an opening quote."""
         if self.separator == b" ":
             return data[:1] == b" " or any(gap in data for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
         codes = np.frombuffer(data, np.uint8)

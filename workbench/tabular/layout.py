@@ -97,7 +97,8 @@ def _value_columns(rows: Sequence[Row]) -> list[int]:
     return [
         place
         for place, cells in enumerate(columns)
-        if sum(bool(_VALUE.fullmatch(cell)) for cell in cells) >= max(1, sum(map(_is_word, cells)))
+        if (values := sum(bool(_VALUE.fullmatch(cell)) for cell in cells))
+        and values >= sum(map(_is_word, cells))
     ]
 
 

@@ -12,11 +12,6 @@ MAX_WHOLE_CLASSES = 100
 MAX_DENSE_COLUMNS = 1_000
 """A sparse file with more numeric columns than this stays sparse."""
 
-LEAST_REPEATING_BYTES = 2**18
-"""A smaller block is parsed in less time than it takes to load the code that looks for repeats."""
-REPEAT_TRIES = 3
-"""A reader stops looking for repeats when it has failed in so many blocks."""
-
 
 def head_rows(columns: int) -> int:
     """The rows that decide types and first categories. Counted in rows, so that all formats agree."""

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.arrays import Floats
+from workbench.arrays import Floats, Ints
 from workbench.tabular.cells import Words, among, matches, strings, to_arrow, to_numpy
 from workbench.tabular.raw import CellError, quoted
 
@@ -32,8 +32,6 @@ _PATTERNS = {
     ",": _PLAIN.replace(r"\.", ",") + "|" + _GROUPED[","],
 }
 _ODD_SIGN_OR_DIGIT = r"\([\d.,]+\)|[\d.,]+-|[−–][\d.,]+([eE].*)?|[-０-９．]*[０-９][-０-９．]*"
-_NUMBER_START = re.compile(r"[-+−–(.,．\d]|(?i:inf)")
-_DIGITS = re.compile("[0-9]+")
 FEW_TEXTS = 200
 _WITH_UNIT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|[+-]?[\d.,]*\d\s*([%$€£¥₹]|°\w?|(?<=\s)[^\W\d][\w/²³]{0,7})")
 
@@ -58,25 +56,20 @@ class NumberStyle:
         """NaN for a text that is no number in this style."""
         if self.unit:
             texts = pc.utf8_trim_whitespace(pc.replace_substring(texts, self.unit, "", max_replacements=1))
-        # Arrow compiles a pattern at each call, which would cost a column of a few words a millisecond.
-        if len(texts) <= FEW_TEXTS:
-            few = texts.to_pylist()
-            if all(_DIGITS.fullmatch(text) or not _NUMBER_START.match(text) for text in few):
-                return np.array([float(text) if text[:1].isdecimal() else np.nan for text in few])
         numbers = self._parse_usual(texts)
-        failed = np.flatnonzero(np.isnan(numbers))
-        odd = failed[matches(texts.take(to_arrow(failed)), _ODD_SIGN_OR_DIGIT)]
+        odd = np.flatnonzero(np.isnan(numbers))
+        odd = odd[matches(_chosen(texts, odd), _ODD_SIGN_OR_DIGIT)]
         if len(odd):
-            usual = [_usual_signs(text) for text in texts.take(to_arrow(odd)).to_pylist()]
+            usual = [_usual_signs(text) for text in _chosen(texts, odd).to_pylist()]
             numbers[odd] = self._parse_usual(strings(usual))
         return numbers
 
     def _parse_usual(self, texts: pa.Array) -> Floats:
-        valid = matches(texts, _PATTERNS[self.decimal])
-        texts = texts.filter(to_arrow(valid))
-        texts = pc.replace_substring_regex(texts, f"{_GAP}|[{'.' if self.decimal == ',' else ','}]", "")
-        numbers = np.full(len(valid), np.nan)
-        numbers[valid] = to_numpy(pc.replace_substring(texts, ",", ".").cast(pa.float64()), np.float64)
+        valid = np.flatnonzero(matches(texts, _PATTERNS[self.decimal]))
+        numbers, grouping = np.full(len(texts), np.nan), "." if self.decimal == "," else ","
+        if len(valid):
+            plain = pc.replace_substring_regex(_chosen(texts, valid), f"{_GAP}|[{grouping}]", "")
+            numbers[valid] = to_numpy(pc.replace_substring(plain, ",", ".").cast(pa.float64()), np.float64)
         return numbers
 
     def read(self, words: Words, missing: Missing) -> Floats:
@@ -111,6 +104,10 @@ def shared_unit(texts: pa.Array) -> str:
     found = [_WITH_UNIT.fullmatch(text) for text in texts[:50].to_pylist()]
     units = [match[1] or match[2] for match in found if match]
     return units[0] if len(set(units)) == 1 and 2 * len(units) > len(found) else ""
+
+
+def _chosen(texts: pa.Array, rising: Ints) -> pa.Array:
+    return texts if len(rising) == len(texts) else texts.take(to_arrow(rising))
 
 
 def _usual_signs(text: str) -> str:

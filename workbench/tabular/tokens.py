@@ -16,7 +16,7 @@ from workbench.compiled import lean_inline, lean_kernel
 from workbench.errors import WorkbenchError
 from workbench.tabular.blocks import Block
 from workbench.tabular.cells import to_numpy
-from workbench.tabular.spans import Bytes, Indices
+from workbench.tabular.label_table import Bytes, Indices
 
 WEIGHT = -1
 """The column of a row's weight."""

@@ -269,3 +269,17 @@ def test_a_plain_file_needs_no_pandas(file):
     path = file("when,a,b,y\n2024-01-31 10:00:00,1.5,p,0\n2024-02-01 10:00:00,,q,1\n").path
     code = "import sys; from workbench.cli import main; assert main(['describe', sys.argv[1]]) == 0"
     assert run([sys.executable, "-c", f"{code}; sys.exit('pandas' in sys.modules)", path]).returncode == 0
+
+
+@pytest.mark.parametrize("separator", ["§", '"', "\n"])
+def test_a_separator_that_cannot_be_one_is_refused(file, separator):
+    assert "cannot be the separator" in refusal(file(f"a{separator}b\n1{separator}x\n", separator=separator))
+
+
+def test_a_header_put_before_a_byte_order_mark(file):
+    assert table_of(file("a,b\n\ufeffx,p\nx,q\n")) == {"a": ["x", "x"], "b": ["p", "q"]}
+
+
+def test_labels_that_come_and_go_between_blocks(file, small_blocks):
+    labels = [f"v{row // 90 % 5 + row % 2}" for row in range(900)]
+    assert table_of(file("a,b\n" + "".join(f"{label},x\n" for label in labels)))["a"] == labels
