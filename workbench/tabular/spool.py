@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +15,14 @@ from workbench.batch import Batch, Sparse
 from workbench.errors import WorkbenchError
 from workbench.schema import Schema
 
-_IN_MEMORY_BYTES = 2**20
+_BUFFER_BYTES = 2**17
 
 
 class Spool:
     def __init__(self) -> None:
-        self.rows = 0
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self.rows = self.size = 0
+        """The size is in bytes."""
+        self._file = tempfile.SpooledTemporaryFile(_BUFFER_BYTES, buffering=_BUFFER_BYTES)  # noqa: SIM115
         self._batches = 0
 
     def add(self, batch: Batch) -> None:
@@ -42,12 +44,14 @@ class Spool:
             for array in arrays:
                 self._file.write(array.nbytes.to_bytes(8, "little"))
                 self._file.write(array.ravel().view(np.uint8).data)
+            self._file.flush()  # Or a full disk would only show when the rows are read.
         except OSError as error:
             raise WorkbenchError(
                 f"Cannot set rows aside in {tempfile.gettempdir()}: {error.strerror}. "
                 "Make room there, or point TMPDIR to a larger disk."
             ) from error
         self.rows += len(batch)
+        self.size = self._file.tell()
         self._batches += 1
 
     def batches(self, schema: Schema) -> Iterator[Batch]:
@@ -71,7 +75,8 @@ class Spool:
         return data.view(dtype)
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # Rows that a full disk left unwritten are no longer wanted.
+            self._file.close()
 
     def __enter__(self) -> Self:
         return self

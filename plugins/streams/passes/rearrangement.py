@@ -1,8 +1,9 @@
 """What the streams share that need all of another stream's rows."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
+from itertools import chain, zip_longest
 
 import numpy as np
 from pydantic import Field
@@ -10,14 +11,17 @@ from pydantic import Field
 from workbench.batch import Batch
 from workbench.errors import WorkbenchError
 from workbench.experiment import GENERATED_INSTANCES
+from workbench.parallel import Sideline
 from workbench.plugin import MAX_INSTANCES
 from workbench.plugins.streams.modifiers.modifier import Modifier
+from workbench.schema import Schema
 from workbench.stream import Source
 from workbench.tabular.spool import Spool
 
-SORTED_BYTES = 64 * 2**20
-"""Rows that take more than this are split among files before they are put in order."""
+HELD_BYTES = 64 * 2**20
+"""Rows beyond these go to temporary files."""
 
+_HELD_LOTS = 4
 _PILE_BITS = 6
 _KEY_BITS = 60
 _TEXT_OVERHEAD = 60
@@ -71,42 +75,83 @@ def shuffled(batches: Iterable[Batch], random: np.random.Generator) -> Iterator[
     return _sorted(keyed, _KEY_BITS)
 
 
+class _Pile(Spool):
+    """Its first rows stay in memory."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held: list[Batch] = []
+
+    def sorted(self, schema: Schema, bits: int) -> Iterable[Batch]:
+        batches, self.held = chain(self.held, self.batches(schema)), []
+        if self.size > HELD_BYTES // 2:
+            return _sorted(batches, bits)
+        return list(_in_order(list(batches), schema))
+
+
 def _sorted(batches: Iterable[Batch], bits: int) -> Iterator[Batch]:
-    """By `position`, in which only the lowest `bits` differ."""
-    held: list[Batch] = []
-    piles: list[Spool] = []
-    size, bits = 0, bits - _PILE_BITS
-    with ExitStack() as stack:
+    """By `position`, in which only the lowest `bits` differ.
+
+    Many rows are dealt among piles by the highest of those, a lot at a time, while the next lot is read.
+    """
+    lot: list[Batch] = []
+    size, lots, bits = 0, 0, bits - _PILE_BITS
+    piles, dealer = [_Pile() for _ in range(2**_PILE_BITS)], Sideline[None]()
+    try:
         for batch in batches:
             schema = batch.schema
-            held += [batch] if len(batch) else []
+            lot += [batch] if len(batch) else []
             size += _bytes(batch)
-            if size > (SORTED_BYTES // 4 if piles else SORTED_BYTES) and bits >= 0:
-                piles = piles or [stack.enter_context(Spool()) for _ in range(2**_PILE_BITS)]
-                _deal(held, piles, bits)
-                size = 0
+            if size > HELD_BYTES // _HELD_LOTS and bits >= 0:
+                if lots:
+                    dealer.finish()
+                dealer.add(partial(_deal, lot, piles, bits, holds=lots < _HELD_LOTS))
+                lot, size, lots = [], 0, lots + 1
             yield batch.take(np.arange(0))
-        if piles:
-            _deal(held, piles, bits)
-            for pile in piles:
-                yield from _sorted(pile.batches(schema), bits)
-                pile.close()
-        elif held:
-            rows = Batch.join(held).but(schema=schema)
-            held.clear()
-            order = np.argsort(rows.position)
-            for start in range(0, len(order), 16_384):
-                yield rows.take(order[start : start + 16_384])
+        if lots:
+            dealer.finish()
+            _deal(lot, piles, bits, holds=True)
+            yield from _gathered(piles, schema, bits)
+        else:
+            yield from _in_order(lot, schema) if lot else ()
+    finally:
+        dealer.drop()
+        for pile in piles:
+            pile.close()
 
 
-def _deal(held: list[Batch], piles: list[Spool], bits: int) -> None:
-    if held:
-        rows = Batch.join(held)
-        held.clear()
-        chosen = ((rows.position >> bits) % len(piles)).astype(np.uint8)
+def _deal(lot: list[Batch], piles: list[_Pile], bits: int, holds: bool) -> None:
+    if lot:
+        rows = Batch.join(lot)
+        lot.clear()
+        chosen = ((rows.position >> bits) & (len(piles) - 1)).astype(np.uint8)
         shares = np.split(np.argsort(chosen, kind="stable"), np.cumsum(np.bincount(chosen))[:-1])
         for pile, share in zip(piles, shares, strict=False):
-            pile.add(rows.take(share))
+            if len(share):
+                (pile.held.append if holds else pile.add)(rows.take(share))
+
+
+def _gathered(piles: list[_Pile], schema: Schema, bits: int) -> Iterator[Batch]:
+    """The piles one after another. Each is sorted while the one before it is in use."""
+    filled, ahead = [pile for pile in piles if pile.held or pile.rows], Sideline[Iterable[Batch]]()
+    ahead.add(partial(filled[0].sorted, schema, bits), at_once=False)
+    try:
+        for pile, following in zip_longest(filled, filled[1:]):
+            batches = ahead.finish()
+            if following:
+                ahead.add(partial(following.sorted, schema, bits))
+            yield from batches
+            pile.close()
+    finally:
+        ahead.drop()
+
+
+def _in_order(held: list[Batch], schema: Schema) -> Iterator[Batch]:
+    rows = Batch.join(held).but(schema=schema)
+    held.clear()
+    order = np.argsort(rows.position)
+    for start in range(0, len(order), 16_384):
+        yield rows.take(order[start : start + 16_384])
 
 
 def _bytes(batch: Batch) -> int:

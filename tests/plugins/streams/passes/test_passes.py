@@ -1,3 +1,5 @@
+import errno
+import tempfile
 from collections import Counter
 
 import numpy as np
@@ -9,7 +11,7 @@ from workbench.batch import LEARN, PREDICT
 from workbench.plugins.learners import NaiveBayes
 from workbench.plugins.streams import SEA, Drifting, Replay, Shuffle, Subsample, Table
 from workbench.plugins.streams.passes import rearrangement
-from workbench.tabular import frames
+from workbench.tabular import blocks, frames
 
 
 def numbered(rows):
@@ -18,14 +20,15 @@ def numbered(rows):
     return Table(frame=frame, types={"note": "text"})
 
 
-def test_a_shuffle_keeps_rows_whole_and_is_the_same_on_disk(monkeypatch):
+@pytest.mark.parametrize("held_bytes", [2_000, 100_000, 600_000], ids=["split twice", "disk", "piles"])
+def test_a_shuffle_keeps_rows_whole_and_is_the_same_on_disk(monkeypatch, held_bytes):
     in_memory = table_of(Shuffle(stream=numbered(3000)))
     numbers = [int(n) for n in in_memory["n"]]
     assert sorted(numbers) == list(range(3000)) and abs(np.corrcoef(numbers, range(3000))[0, 1]) < 0.06
     assert in_memory["note"] == [f"row {n}" if n % 5 else None for n in numbers]
     assert in_memory["y"] == [str(n % 2) for n in numbers]
-    monkeypatch.setattr(rearrangement, "SORTED_BYTES", 6500)
-    monkeypatch.setattr(frames, "_CHUNK_ROWS", 700)
+    monkeypatch.setattr(rearrangement, "HELD_BYTES", held_bytes)
+    monkeypatch.setattr(frames, "_CHUNK_ROWS", 150)
     assert table_of(Shuffle(stream=numbered(3000))) == in_memory
 
 
@@ -36,7 +39,8 @@ def test_every_order_is_as_likely():
 
 
 def test_sparse_rows_survive_the_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr(rearrangement, "SORTED_BYTES", 1000)
+    monkeypatch.setattr(rearrangement, "HELD_BYTES", 1000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
     batch = whole(
         Shuffle(stream=saved(tmp_path, "".join(f"{n}.5 {n}:1 2000:{n}\n" for n in range(1, 99)), "a.svm"))
     )
@@ -90,3 +94,13 @@ def test_held_out_rows_are_scored_last_and_never_learned():
 def test_repeats_cannot_be_mixed_in_with_scored_rows():
     assert "already learned" in refusal(Shuffle(stream=Replay(instances=10)))
     assert "cannot be held out" in refusal(Replay(stream=Replay(instances=10), holdout=0.5))
+
+
+def test_a_full_disk_stops_a_shuffle_with_the_way_out(monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(rearrangement, "HELD_BYTES", 1000)
+    monkeypatch.setattr(frames, "_CHUNK_ROWS", 100)
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "flush", fail)
+    assert "No space left on device. Make room there" in refusal(Shuffle(stream=numbered(3000)))
