@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, suppress
 from decimal import Decimal
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -120,10 +121,13 @@ class _Reading:
 
 def _chunks_of(result: Any) -> Chunks:
     names, done = distinct_names(list(result.keys())), 0
-    while rows := result.fetchmany(max(_CHUNK_CELLS // len(names), 256)):
-        columns = dict(zip(names, map(_cells, zip(*rows, strict=True)), strict=True))
-        yield Chunk(columns, len(rows), row_places(_NAME, done))
-        done += len(rows)
+    width, step = len(names), max(_CHUNK_CELLS // len(names), 256)
+    rows = iter(result.yield_per(step))
+    # Row objects that were kept would have Python's garbage collector go through all its objects, often.
+    while cells := list(chain.from_iterable(islice(rows, step))):
+        columns = {name: _cells(cells[place::width]) for place, name in enumerate(names)}
+        yield Chunk(columns, len(cells) // width, row_places(_NAME, done))
+        done += step
 
 
 def _cells(values: Sequence[Any]) -> Cells:
