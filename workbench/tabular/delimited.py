@@ -9,7 +9,7 @@ import codecs
 import csv
 import io
 import re
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -122,15 +122,20 @@ class _Parser:
             self._check_quotes(block)
         columns = self._columns(grid) if grid else {}
         if grid is None or self._has_strays(grid, columns, data):
-            if (grid := self._grid(self._tidied(block))) is None:
+            if (grid := self._grid(data := self._tidied(block))) is None:
                 raise WorkbenchError(
                     f"{self.text.name}, from line {block.line}: the text cannot be read as a table."
                 )
             columns = self._columns(grid)
 
+        # A grid takes several times the memory of its text, and is seldom wanted again.
+        found_again = cache(partial(self._grid, data))
+
         def spelling(name: str) -> Words:
             self.as_text.add(name)
-            return self._words(grid, name)
+            again = found_again()
+            assert again is not None
+            return self._words(again, name)
 
         used = {name: columns[name] for name in self.used}
         return Chunk(used, grid.rows, partial(self._place, block), spelling, share=block.share)
