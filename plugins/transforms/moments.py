@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Floats
-from workbench.compiled import inline
+from workbench.compiled import inline, lean_inline_helper
 
 LARGEST_USABLE = 1e150
+_NOT_ZERO = 1e-300
+"""Spares a branch for two empty groups, and is lost in rounding otherwise."""
 
 
 class Moments(NamedTuple):
@@ -39,12 +41,20 @@ def observe(moments: Moments, column: int, value: float) -> None:
 @inline
 def merge(moments: Moments, column: int, weight: float, mean: float, squares: float) -> None:
     """Count a group of values, given by its own weight (above 0), mean and squares."""
-    earlier = moments.weight[column]
-    share = weight / (earlier + weight)
-    gap = mean - moments.mean[column]
-    moments.weight[column] = earlier + weight
-    moments.mean[column] += share * gap
-    moments.squares[column] += squares + earlier * share * gap * gap
+    weights, means, sums = moments
+    gap = mean - means[column]
+    weights[column], means[column], sums[column] = pooled(
+        weights[column], means[column], sums[column], weight, gap, squares
+    )
+
+
+@lean_inline_helper
+def pooled(
+    weight: float, mean: float, squares: float, more: float, gap: float, more_squares: float
+) -> tuple[float, float, float]:
+    """A group's moments with those of another, whose mean is `gap` higher. For plain numbers or lanes."""
+    share = more / (weight + more + _NOT_ZERO)
+    return weight + more, mean + share * gap, squares + (more_squares + weight * share * gap * gap)
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 from workbench.arrays import Bools, Flags, Floats, Ints
 from workbench.batch import ARRIVES, Batch, Sparse
 from workbench.compiled import kernel, lean_inline
-from workbench.plugins.transforms.moments import Moments, is_usable, new_moments
+from workbench.plugins.transforms.moments import Moments, is_usable, new_moments, pooled
 from workbench.plugins.transforms.sparse_rows import editable
 from workbench.schema import Schema
 from workbench.state import Stateful
@@ -60,10 +60,9 @@ def centre(moments: Moments, values: Floats, variances: Floats, keep: bool) -> N
     """
     weights, means, squares = moments
     for column in range(len(values)):
-        value, earlier, mean = values[column], weights[column], means[column]
-        weight, gap = (earlier + 1.0, value - mean) if is_usable(value) else (earlier, 0.0)
-        share = 1.0 / max(weight, 1.0)
-        mean, total = mean + share * gap, squares[column] + earlier * share * gap * gap
+        value, mean = values[column], means[column]
+        more, gap = (1.0, value - mean) if is_usable(value) else (0.0, 0.0)
+        weight, mean, total = pooled(weights[column], mean, squares[column], more, gap, 0.0)
         values[column], variances[column] = value - mean, total / max(weight, 1.0)
         if keep:
             weights[column], means[column], squares[column] = weight, mean, total

@@ -12,6 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from workbench.lanes import smaller
+from workbench.vector_code import repeated, vector_address
+
 BLOCK = 16
 """Blocks start at multiples of this, and a memory's room is one too."""
 
@@ -30,9 +33,11 @@ def add_gaps(typing: Any, distances: Any, points: Any, first: Any, place: Any, a
         for offset in range(4):
             feature = builder.add(values[2], values[2].type(offset))
             block = builder.load(_address(context, builder, points, values[1], feature, values[3]), align=4)
-            value, cap = (_spread(builder, builder.extract_value(each, offset)) for each in values[4:])
+            value, cap = (
+                repeated(builder, builder.extract_value(each, offset), BLOCK) for each in values[4:]
+            )
             gap = builder.fsub(block, value)
-            gaps.append(_smaller(builder, builder.fmul(gap, gap), cap))
+            gaps.append(smaller(builder, builder.fmul(gap, gap), cap))
         total = builder.fadd(builder.fadd(*gaps[:2]), builder.fadd(*gaps[2:]))
         target = _address(context, builder, distances, values[0], values[3])
         builder.store(builder.fadd(builder.load(target, align=4), total), target, align=4)
@@ -46,7 +51,7 @@ def bits_below(typing: Any, distances: Any, place: Any, bound: Any) -> Any:
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         block = builder.load(_address(context, builder, distances, values[0], values[1]), align=4)
-        is_below = builder.fcmp_ordered("<", block, _spread(builder, values[2]))
+        is_below = builder.fcmp_ordered("<", block, repeated(builder, values[2], BLOCK))
         return builder.zext(builder.bitcast(is_below, ir.IntType(BLOCK)), ir.IntType(64))
 
     return types.int64(distances, types.intp, types.float32), emit
@@ -63,16 +68,16 @@ def reach_of(typing: Any, distances: Any, start: Any, stop: Any, count: Any) -> 
         least = cgutils.alloca_once_value(builder, _FAR)
         with cgutils.for_range_slice(builder, values[1], values[2], values[1].type(BLOCK)) as (place, _):
             block = builder.load(_address(context, builder, distances, values[0], place), align=4)
-            builder.store(_smaller(builder, block, builder.load(least)), least)
+            builder.store(smaller(builder, block, builder.load(least)), least)
         minima, ranks = builder.load(least), _INDICES(None)
         for lane in range(BLOCK):
             other = builder.shuffle_vector(minima, minima, _INDICES([lane] * BLOCK))
             ranks = builder.add(ranks, builder.zext(builder.fcmp_ordered("<=", other, minima), _INDICES))
-        is_enough = builder.icmp_signed(">=", ranks, _spread(builder, values[3]))
+        is_enough = builder.icmp_signed(">=", ranks, repeated(builder, values[3], BLOCK))
         reach = builder.select(is_enough, minima, _FAR)
         for gap in (8, 4, 2, 1):
             partners = builder.shuffle_vector(reach, reach, _INDICES([lane ^ gap for lane in range(BLOCK)]))
-            reach = _smaller(builder, reach, partners)
+            reach = smaller(builder, reach, partners)
         return builder.extract_element(reach, _INDEX(0))
 
     return types.float32(distances, types.intp, types.intp, types.int32), emit
@@ -88,19 +93,5 @@ def highest_bit(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-def _address(context: Any, builder: Any, kind: Any, value: Any, *indices: Any) -> Any:
-    array = context.make_array(kind)(context, builder, value)
-    if context.enable_boundscheck:
-        last = [*indices[:-1], builder.add(indices[-1], indices[-1].type(BLOCK - 1))]
-        cgutils.get_item_pointer(context, builder, kind, array, last, boundscheck=True)
-    first = cgutils.get_item_pointer(context, builder, kind, array, list(indices))
-    return builder.bitcast(first, _SINGLES.as_pointer())
-
-
-def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(number.type, BLOCK)(None), number, _INDEX(0))
-    return builder.shuffle_vector(first, first, _INDICES(None))
-
-
-def _smaller(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+def _address(context: Any, builder: Any, kind: Any, array: Any, *indices: Any) -> Any:
+    return vector_address(context, builder, _SINGLES, kind, array, *indices)
