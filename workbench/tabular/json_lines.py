@@ -121,8 +121,9 @@ def uniform_chunk(block: Block, place: Callable[[int], str]) -> Chunk | None:
 def _may_nest_deeply(data: bytes) -> bool:
     """pyarrow would overflow its stack."""
     codes = np.frombuffer(data, np.uint8) | 32  # Makes braces of brackets.
-    brackets = codes[(codes == ord("{")) | (codes == ord("}"))]
-    return bool(np.cumsum(np.where(brackets == ord("{"), 1, -1)).max(initial=0) > MAX_NESTING)
+    opens, closes = (np.flatnonzero(codes == ord(brace)) for brace in "{}")
+    deeper = opens[MAX_NESTING:]
+    return len(deeper) > len(closes) or bool((deeper < closes[: len(deeper)]).any())
 
 
 def _undated(kind: pa.DataType) -> pa.DataType:

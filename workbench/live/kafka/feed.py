@@ -54,11 +54,11 @@ class Feed:
     def take(self) -> Lot | None:
         """The oldest messages, or None if none come at once."""
         with self._changed:
-            if not (lot := oldest(self._lanes.values())) and (
+            if not (lot := oldest(self._lanes.values(), _LOT_MESSAGES)) and (
                 self._topics.settings.follow or not self.caught_up
             ):
                 self._changed.wait(POLL_SECONDS)
-                lot = oldest(self._lanes.values())
+                lot = oldest(self._lanes.values(), _LOT_MESSAGES)
         if lot is None and self._error:
             raise self._error
         return lot

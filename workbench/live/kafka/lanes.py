@@ -116,9 +116,17 @@ class Lane:
         return lot.take(slice(count))
 
 
-def oldest(lanes: Iterable[Lane]) -> Lot | None:
+def oldest(lanes: Iterable[Lane], enough: int) -> Lot | None:
     """Take the messages that are sure to come before all others. In a tie the lower lane goes first."""
-    lanes = sorted(lanes, key=lambda lane: lane.number)
+    lanes, lots, size = sorted(lanes, key=lambda lane: lane.number), [], 0
+    # One step may give only a few messages, and each lot costs a millisecond to parse.
+    while size < enough and (lot := _oldest_step(lanes)):
+        lots.append(lot)
+        size += lot.size
+    return Lot.join(lots) if lots else None
+
+
+def _oldest_step(lanes: list[Lane]) -> Lot | None:
     ready = [lane for lane in lanes if lane.lots]
     if not ready or any(lane.holds_up_others() for lane in lanes):
         return None

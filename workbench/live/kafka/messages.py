@@ -129,11 +129,13 @@ def _objects(texts: list[bytes], at: Ints, problems: Problems) -> Parsed:
         check_keys("", Block(data, 1))
     except WorkbenchError:
         return _with_usual_keys(texts, at, problems)
-    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     codes = np.frombuffer(data, np.uint8)
-    if len(texts) and all(texts):
+    ends = np.flatnonzero(codes == ord("\n"))
+    if len(ends) > len(texts):  # Some messages have line breaks of their own.
+        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1
+    if len(texts):
         # Between braces, each message gives at least a row, so an equal count means exactly one each.
-        are_braced = (codes[ends - 2] == ord("}")) & (codes[np.append(0, ends[:-1])] == ord("{"))
+        are_braced = (codes[ends - 1] == ord("}")) & (codes[np.append(0, ends[:-1] + 1)] == ord("{"))
         chunk = uniform_chunk(Block(data, 1), Chunk.place) if are_braced.all() else None
         if chunk and chunk.rows == len(texts):
             return Parsed(chunk, at)

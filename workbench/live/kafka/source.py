@@ -194,8 +194,10 @@ class TopicSource(Source):
         rows_at = decoded.rows_at[first : first + count]
         is_all = first + count >= len(decoded.rows_at)
         stop = self._done = lot.size if is_all else int(decoded.rows_at[first + count])
-        read = slice(start, stop)
-        self._offsets.update(zip(lot.lanes[read].tolist(), (lot.offsets[read] + 1).tolist(), strict=True))
+        run_ends = start + np.flatnonzero(np.diff(lot.lanes[start:stop], append=-1))
+        self._offsets.update(
+            zip(lot.lanes[run_ends].tolist(), (lot.offsets[run_ends] + 1).tolist(), strict=True)
+        )
         if decoded.problems and (skipped := [at for at in range(start, stop) if at in decoded.problems]):
             self._counts["skipped"] += len(skipped)
             self._last_skipped = f"{self._topics.place(lot, skipped[-1])}: {decoded.problems[skipped[-1]]}"
