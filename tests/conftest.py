@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 # Set before numba and Qt are imported. An out-of-bounds write would otherwise go unseen.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
@@ -14,6 +15,11 @@ os.environ["WORKBENCH_CACHE"] = str(cache_folder())
 _HOME = tempfile.TemporaryDirectory(prefix="workbench-tests-")
 os.environ["WORKBENCH_HOME"] = _HOME.name
 os.environ.pop("WORKBENCH_PLUGINS", None)
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture

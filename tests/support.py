@@ -1,4 +1,4 @@
-"""Small plugins that put given data through the engine."""
+"""The built-in plugins, and small ones that put given data through the engine."""
 
 from typing import Any
 
@@ -6,8 +6,13 @@ import numpy as np
 
 from workbench.batch import Batch
 from workbench.learner import Learner, Model
+from workbench.registry import registry
 from workbench.schema import Column, Schema
 from workbench.stream import Source, Stream
+
+
+def built_in(kind):
+    return [each for each in registry().all(kind).values() if each.__module__.startswith("workbench.")]
 
 
 class Given(Stream):

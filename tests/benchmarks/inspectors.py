@@ -3,15 +3,12 @@
 It draws on the display if there is one (try xvfb-run), and otherwise off screen.
 """
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.window import ENDLESS, JUMPY, SLOW_PLUGIN, _start, probe
+from tests.benchmarks.window import ENDLESS, JUMPY, SLOW_PLUGIN, probe, probed, start
 
 SECONDS = 2
 DRIFTING = {
@@ -33,7 +30,7 @@ def inspect_each(window, frames, wait):
     window.menus.inspect.trigger()
     runner, tabs, rows = window.view.runner, window.view.inspector.pages.tabs, []
     for name, (stream, learner) in LOADS.items():
-        _start(window, stream=stream, learners=[learner], instances=ENDLESS)
+        start(window, stream=stream, learners=[learner], instances=ENDLESS)
         events = 10_000 * ("events" in name)
         wait(
             lambda n=events: (
@@ -60,14 +57,11 @@ def inspect_each(window, frames, wait):
 def main():
     from tests.benchmarks.peers import print_table
 
-    screen = {} if os.environ.get("DISPLAY") or sys.platform != "linux" else {"QT_QPA_PLATFORM": "offscreen"}
     with tempfile.TemporaryDirectory() as home:
         Path(home, "pure_python.py").write_text(SLOW_PLUGIN)
-        environment = os.environ | screen | {"WORKBENCH_HOME": f"{home}/home", "WORKBENCH_PLUGINS": home}
-        command = [sys.executable, "-m", "tests.benchmarks.inspectors", "probe"]
-        figures = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+        figures = probed("inspectors", [], home, WORKBENCH_PLUGINS=home)
     print("Frames a second (target 30), and the longest stall (target 100 ms), by inspector.\n")
-    print_table(*json.loads(figures))
+    print_table(*figures)
 
 
 if __name__ == "__main__":

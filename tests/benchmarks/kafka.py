@@ -5,27 +5,19 @@ connect. The loop gets the same fetch settings, and takes its messages 500 at a 
 """
 
 import json
-import subprocess
-import sys
 import time
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 from river.tree import HoeffdingTreeClassifier
 
 from tests.benchmarks.peers import print_table
+from tests.workbench.live.support import cluster_process
 from workbench import run
 from workbench.plugins.learners import HoeffdingTree
 from workbench.plugins.streams import SEA, Agrawal, Kafka
 
 PARTITIONS = 4
 """The mock cluster keeps 5 MiB of each, so the messages are spread over all, and compressed."""
-
-_HOST = """
-from workbench.live.kafka.mock import mock_cluster
-with mock_cluster() as address:
-    print(address, flush=True)
-    input()
-"""
 
 
 def fill(servers, topic, stream, rows):
@@ -75,25 +67,10 @@ def race(servers, name, stream, rows, clock=time.perf_counter):
 
 
 def main(clock=time.perf_counter):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", _HOST], **pipes) as host:
-        try:
-            servers = host.stdout.readline().strip()
-            races = [("SEA", SEA(), 400_000), ("Agrawal", Agrawal(), 200_000)]
-            print_table(
-                [
-                    "Topic",
-                    "Messages",
-                    "Ours, messages/s",
-                    "Accuracy",
-                    "River, messages/s",
-                    "Accuracy",
-                    "Ratio",
-                ],
-                (race(servers, *each, clock) for each in races),
-            )
-        finally:
-            host.kill()
+    header = ["Topic", "Messages", "Ours, messages/s", "Accuracy", "River, messages/s", "Accuracy", "Ratio"]
+    races = [("SEA", SEA(), 400_000), ("Agrawal", Agrawal(), 200_000)]
+    with cluster_process() as (_, servers):
+        print_table(header, (race(servers, *each, clock) for each in races))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def launch(window, frames, wait):
 def loads(window, frames, wait):
     runner, figures = window.view.runner, {}
     for name, load in LOADS.items():
-        _start(window, stream="SEA", instances=ENDLESS, **load)
+        start(window, stream="SEA", instances=ENDLESS, **load)
         events = 10_000 * ("events" in name)
         wait(
             lambda n=events: runner.result and runner.result.instances > 1000 and _events(runner.result) >= n
@@ -111,7 +111,7 @@ def loads(window, frames, wait):
 def memory(window, frames, wait):
     sizes = []
     for _ in range(220):
-        _start(window, stream="Drifting", learners=["HoeffdingTree", "OnDrift"], instances=60_000)
+        start(window, stream="Drifting", learners=["HoeffdingTree", "OnDrift"], instances=60_000)
         wait(lambda: not window.view.runner.active and not window.view.history.background.busy)
         sizes.append(_megabytes())
     return sizes[19], sizes[-1]
@@ -121,7 +121,7 @@ def long_run(window, frames, wait, instances):
     """Prints as it goes, on standard error. Returns the status line at the end."""
     runner, instances = window.view.runner, int(instances)
     stream = {"use": "Drifting", "at": [instances // 2]}
-    _start(window, stream=stream, learners=[CHEAP], instances=instances)
+    start(window, stream=stream, learners=[CHEAP], instances=instances)
     wait(lambda: not runner.active or (runner.result and runner.result.instances))
     print("| Instances | Instances/s | Frames/s | Longest stall | Memory | Events |", file=sys.stderr)
     print("|---|---|---|---|---|---|", file=sys.stderr)
@@ -141,7 +141,7 @@ def _megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def _start(window, **experiment):
+def start(window, **experiment):
     from workbench.widgets.experiment_panel import Draft
 
     window.view.open_draft(Draft(experiment))
@@ -153,11 +153,16 @@ def _events(result):
     return sum(len(learner.events) for learner in result.learners)
 
 
-def measure(task, home, *arguments, **places):
+def probed(module, words, home, **places):
+    """What a benchmark's probe prints, in a process with a new home folder."""
     screen = {} if os.environ.get("DISPLAY") or sys.platform != "linux" else {"QT_QPA_PLATFORM": "offscreen"}
     environment = os.environ | screen | {"WORKBENCH_HOME": tempfile.mkdtemp(dir=home)} | places
-    command = [sys.executable, "-m", "tests.benchmarks.window", "--probe", task.__name__, *arguments]
+    command = [sys.executable, "-m", f"tests.benchmarks.{module}", "--probe", *words]
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def measure(task, home, *arguments, **places):
+    return probed("window", [task.__name__, *arguments], home, **places)
 
 
 def follow_long_run(instances):

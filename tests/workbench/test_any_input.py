@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workbench import WorkbenchError
@@ -17,10 +17,6 @@ from workbench.moa import read_task
 from workbench.plugins.streams import SQL, File
 from workbench.plugins.transforms import RuleCounts
 from workbench.registry import KINDS, registry
-
-seeded = settings(
-    derandomize=True, max_examples=300, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
 
 ARFF = (
     "% note\n@relation r\n@attribute a numeric\n@attribute 'b c' {p,'q r'}\n@attribute s string\n"
@@ -98,21 +94,21 @@ def read_call(text):
     assert read_plugin(registry().get("learners", "OnDrift"), text).label()
 
 
-@seeded
+@settings(max_examples=300)
 @given(damaged(ARFF))
 def test_any_arff_file(tmp_path, text):
     with working_or_explained():
         read_arff(text, tmp_path)
 
 
-@seeded
+@settings(max_examples=300)
 @given(damaged(TASK))
 def test_any_task_line(text):
     with working_or_explained():
         assert read_task(text)[0].learners
 
 
-@seeded
+@settings(max_examples=300)
 @given(damaged(CALL))
 def test_any_call(text):
     with working_or_explained():

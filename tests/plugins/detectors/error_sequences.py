@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from tests.support import built_in
 from workbench.detector import DRIFT
-from workbench.registry import registry
 
 
 def error_detectors():
     """Every built-in detector that watches errors, with its defaults."""
-    kinds = registry().all("detectors").values()
-    return [kind() for kind in kinds if kind.__module__.startswith("workbench.") and not kind.reads_features]
+    return [kind() for kind in built_in("detectors") if not kind.reads_features]
 
 
 def mistakes(rates, rows_each, seed=1):

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support import built_in
 from workbench import run
 from workbench.plugins.detectors import STEPD
 from workbench.plugins.evaluators import Chunks, Holdout, Prequential, PrequentialKFold, ProgressiveValidation
 from workbench.plugins.learners import Mean, NaiveBayes, NoChange, OnDrift, Pipeline
 from workbench.plugins.streams import Table
 from workbench.plugins.transforms import RecentLabels
-from workbench.registry import registry
 
 ROWS = 6000
 INDEX = np.arange(ROWS)
@@ -36,10 +36,6 @@ PAIRS = [
     (Holdout(train=4, test=4), Holdout(train=2, test=2)),
 ]
 """An evaluator that just keeps the secret, and one that lets it out, which proves the test can fail."""
-
-
-def built_in(kind):
-    return [each for each in registry().all(kind).values() if each.__module__.startswith("workbench.")]
 
 
 WRAPPERS = [

@@ -27,7 +27,6 @@ from workbench.plugins.transforms.recent import augmentation
 from workbench.plugins.transforms.recent.patterns import Pattern
 
 NAN = np.nan
-quick = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 
 
 def buffers_met(batch, size, key_column=None, most=10**9, enter_on=ARRIVES):
@@ -152,7 +151,7 @@ RUNS = st.lists(st.lists(st.sampled_from("ab.12"), min_size=1, max_size=3), min_
 )
 
 
-@settings(quick, max_examples=40)
+@settings(max_examples=40)
 @given(RUNS, st.integers(0, 4))
 def test_any_pattern_is_counted_as_by_brute_force(runs, spare):
     rows, size = mixed(30), sum(map(len, runs)) + spare
@@ -166,14 +165,12 @@ def test_any_pattern_is_counted_as_by_brute_force(runs, spare):
     assert_array_equal(counts, [[brute_force_count(rule, met) for rule in rules] for met in sequences])
 
 
-@quick
 @given(RUNS, st.sampled_from([" ", "\t ", "\xa0"]), st.sampled_from([".*", " .* .* "]), st.booleans())
 def test_spacing_and_spare_gaps_do_not_change_a_pattern(runs, space, gap, padded):
     text = gap * padded + gap.join(map(space.join, runs)) + gap * padded
     assert Pattern.parse(text).runs == tuple(map(tuple, runs))
 
 
-@quick
 @given(st.text("ab019.* (+é²", max_size=30) | st.text(max_size=10))
 def test_any_text_is_a_pattern_that_reads_back_or_a_clear_error(text):
     try:

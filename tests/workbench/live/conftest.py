@@ -1,4 +1,5 @@
 import os
+import socket
 import threading
 import time
 import uuid
@@ -22,6 +23,14 @@ def servers():
 @pytest.fixture
 def topic():
     return f"workbench-test-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def deaf_address():
+    """A port that the test holds, and on which it does not listen."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{holder.getsockname()[1]}"
 
 
 @pytest.fixture(autouse=True)

@@ -2,12 +2,28 @@
 
 import json
 import socket
+import subprocess
+import sys
+import time
+import zipfile
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from workbench import Experiment, Run
 from workbench.live.kafka.client import library
+from workbench.live.opening import StoppedError, opening
+from workbench.plugins.learners import Majority
 from workbench.stopwatch import working_time
+
+_HOST = """
+from workbench.live.kafka.mock import mock_cluster
+with mock_cluster() as address:
+    print(address, flush=True)
+    input()
+"""
 
 
 def table(rows=600):
@@ -60,6 +76,35 @@ def committed(servers, topic, group):
     return answer.offset if answer.offset >= 0 else None
 
 
+@contextmanager
+def cluster_process():
+    """A mock cluster in a process of its own: the process, and its address."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", _HOST], **pipes) as host:
+        try:
+            yield host, host.stdout.readline().strip()
+        finally:
+            host.kill()
+
+
+def run_on(stream):
+    return Run(Experiment(stream=stream, learners=[Majority()]))
+
+
+def assert_opening_can_be_stopped(stream):
+    stop_at = time.monotonic() + 0.4
+    with opening(lambda: time.monotonic() > stop_at), pytest.raises(StoppedError):
+        stream.start()
+    assert time.monotonic() - stop_at < 1
+
+
+def saved_text(result, folder):
+    """All that a result's file holds, unpacked."""
+    result.save(folder / "run.wbr")
+    with zipfile.ZipFile(folder / "run.wbr") as archive:
+        return str([archive.read(name) for name in archive.namelist()])
+
+
 def advance_until(run, condition, seconds=20, rows=None):
     deadline = working_time() + seconds
     while not condition():
@@ -68,7 +113,7 @@ def advance_until(run, condition, seconds=20, rows=None):
         run.advance(rows)
 
 
-def closed_port():
+def free_port():
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         return holder.getsockname()[1]

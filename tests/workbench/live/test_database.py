@@ -3,17 +3,20 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
-from tests.workbench.live.support import closed_port, scores, table
+from tests.workbench.live.support import (
+    assert_opening_can_be_stopped,
+    free_port,
+    saved_text,
+    scores,
+    table,
+)
 from workbench import Experiment, WorkbenchError, run
 from workbench.live import database
-from workbench.live.opening import StoppedError, opening
 from workbench.live.secrets import masked
 from workbench.plugins.learners import Majority, NaiveBayes
 from workbench.plugins.streams import SQL, Table
@@ -43,7 +46,7 @@ def postgresql():
     pytest.importorskip("psycopg")
     if not (found := sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
         pytest.skip("PostgreSQL is not installed")
-    programs, port = found[-1].parent, closed_port()
+    programs, port = found[-1].parent, free_port()
     with tempfile.TemporaryDirectory() as name:
         folder, user = Path(name), "nobody" if os.geteuid() == 0 else None
         (folder / "password").write_text(PASSWORD)
@@ -87,10 +90,7 @@ def test_an_endless_query_is_streamed(url):
 
 def test_a_slow_query_can_be_stopped(url):
     query = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*), 1 FROM n"
-    stop_at = time.monotonic() + 0.5
-    with opening(lambda: time.monotonic() > stop_at), pytest.raises(StoppedError):
-        SQL(url=url, query=query).start()
-    assert time.monotonic() - stop_at < 1
+    assert_opening_can_be_stopped(SQL(url=url, query=query))
 
 
 def test_colons_and_percent_signs_are_text(url):
@@ -125,11 +125,9 @@ def test_postgresql_types(postgresql):
 
 def test_a_typed_password_is_used_and_never_saved(postgresql, tmp_path, monkeypatch):
     result = run(SQL(url=postgresql.replace("+psycopg", ""), query=QUERY), Majority())
-    result.save(tmp_path / "run.wbr")
-    with zipfile.ZipFile(tmp_path / "run.wbr") as archive:
-        saved = [archive.read(name) for name in archive.namelist()]
     text = result.experiment.to_toml()
-    assert "pa%3Ass" not in str([saved, text, repr(result.experiment), as_command(result.experiment)])
+    shown = str([saved_text(result, tmp_path), text, repr(result.experiment), as_command(result.experiment)])
+    assert PASSWORD not in shown and quote(PASSWORD, "") not in shown
     monkeypatch.setattr(sql, "_TYPED_URLS", {})
     with pytest.raises(WorkbenchError, match="never saved"):
         run(Experiment.from_toml(text))
@@ -158,12 +156,12 @@ def test_passwords_are_masked(url):
     assert "ter2" not in masked(url) and masked(masked(url)) == masked(url)
 
 
-def test_mistakes_are_named(sqlite, tmp_path, monkeypatch):
+def test_mistakes_are_named(sqlite, tmp_path, deaf_address, monkeypatch):
     for url, query, message in [
         (sqlite, "SELECT * FROM row", "The query failed: no such table: row"),
         (sqlite, "SELECT * FROM rows WHERE id < 0", "The query has no rows"),
         (f"sqlite:///{tmp_path / 'absent.db'}", QUERY, "There is no database file"),
-        (f"postgresql://127.0.0.1:{closed_port()}/db", QUERY, "Cannot connect to the database.*refused"),
+        (f"postgresql://{deaf_address}/db", QUERY, "Cannot connect to the database.*refused"),
         ("data.db", QUERY, "URL cannot be read"),
         ("${WORKBENCH_UNSET}", QUERY, "WORKBENCH_UNSET is not set"),
     ]:

@@ -5,7 +5,15 @@ import time
 import pytest
 
 from tests.support import Echo, EchoModel
-from tests.workbench.live.support import advance_until, as_json, committed, produce, scores, table
+from tests.workbench.live.support import (
+    advance_until,
+    as_json,
+    committed,
+    produce,
+    run_on,
+    scores,
+    table,
+)
 from workbench import Experiment, Run, run
 from workbench.live.kafka import feed
 from workbench.live.kafka.client import library
@@ -139,9 +147,7 @@ def test_messages_that_the_broker_dropped_are_counted(topic):
 
     with mock_cluster() as servers:
         produce(servers, topic, padded(range(10)))
-        with Run(
-            Experiment(stream=Kafka(servers=servers, topic=topic, group_id="g"), learners=["Majority"])
-        ) as r:
+        with run_on(Kafka(servers=servers, topic=topic, group_id="g")) as r:
             produce(servers, topic, padded(range(10, 1_000)))
             advance_until(r, lambda: r.instances and not r.source.status()["lag"])
     assert r.result().status["expired unread"] == 1_000 - r.instances > 0

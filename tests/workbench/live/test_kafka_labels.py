@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.workbench.live.support import advance_until, as_json, consume, produce, scores, table
+from tests.workbench.live.support import (
+    advance_until,
+    as_json,
+    consume,
+    produce,
+    scores,
+    table,
+)
 from workbench import Experiment, Run, WorkbenchError, publish, run
 from workbench.plugins.evaluators import Chunks, Holdout, Prequential, PrequentialKFold
 from workbench.plugins.learners import HoeffdingTree, Majority, NaiveBayes, OnDrift, Pipeline
@@ -121,8 +128,8 @@ def test_predictions_and_alarms_go_to_topics(servers, topic, tmp_path):
     assert alarms
 
 
-def test_outputs_are_never_dropped_unsaid():
+def test_outputs_are_never_dropped_unsaid(servers):
     with pytest.raises(WorkbenchError, match="Run it by itself"):
-        run(LabelNoise(stream=Kafka(topic="a", predictions_topic="b")), Majority())
+        run(LabelNoise(stream=Kafka(servers=servers, topic="a", predictions_topic="b")), Majority())
     with pytest.raises(ValueError, match="two purposes"):
         Kafka(topic="a", predictions_topic="a")

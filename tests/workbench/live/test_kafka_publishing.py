@@ -1,10 +1,16 @@
 import sys
 import time
-import zipfile
 
 import pytest
 
-from tests.workbench.live.support import as_json, closed_port, consume, produce, scores, table
+from tests.workbench.live.support import (
+    as_json,
+    consume,
+    produce,
+    saved_text,
+    scores,
+    table,
+)
 from workbench import Experiment, Result, WorkbenchError, publish, run
 from workbench.cli import main
 from workbench.live.kafka.client import Cluster
@@ -36,9 +42,9 @@ def test_the_command_keeps_to_its_rate(servers, topic, capsys):
     assert len(consume(servers, topic)) == 101
 
 
-def test_publishing_to_no_broker_says_so():
+def test_publishing_to_no_broker_says_so(deaf_address):
     with pytest.raises(WorkbenchError, match="Cannot reach a Kafka broker"):
-        publish(SEA(), "t", servers=f"127.0.0.1:{closed_port()}", connect_seconds=0.3)
+        publish(SEA(), "t", servers=deaf_address, connect_seconds=0.3)
 
 
 def test_the_demo_gives_its_streams_rows_and_drifts():
@@ -60,11 +66,9 @@ def test_secrets_reach_the_client_and_nothing_else(servers, topic, tmp_path, mon
     assert (config["sasl.password"], config["ssl.key.password"]) == ("a=file", "from-the-environment")
     produce(servers, topic, as_json(table()))
     result = run(stream, Majority())
-    result.save(tmp_path / "run.wbr")
+    saved = saved_text(result, tmp_path)
     with pytest.raises(WorkbenchError, match=r'Invalid value "\*\*\*"') as refusal:
         stream.but(options={"security.protocol": "${KEY_PASSWORD}"}).start()
-    with zipfile.ZipFile(tmp_path / "run.wbr") as archive:
-        saved = [archive.read(name) for name in archive.namelist()]
     shown = str([saved, result.experiment.to_toml(), repr(stream), str(refusal.value), capfd.readouterr()])
     assert "a=file" not in shown and "from-the-environment" not in shown
 
@@ -74,7 +78,11 @@ def test_a_secret_cannot_be_typed_into_the_options(name):
     with pytest.raises(ValueError, match="is a secret") as refusal:
         Kafka(topic="t", options={name: "hunter2"})
     assert "hunter2" not in str(refusal.value)
-    assert Kafka(topic="t", options={"sasl.oauthbearer.token.endpoint.url": "https://127.0.0.1"})
+
+
+def test_an_option_that_only_sounds_like_a_secret_is_kept():
+    options = {"sasl.oauthbearer.token.endpoint.url": "https://127.0.0.1"}
+    assert Kafka(topic="t", options=options).options == options
 
 
 def test_settings_that_load_code_are_refused():

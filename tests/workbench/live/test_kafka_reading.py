@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 import threading
 import time
@@ -7,12 +6,20 @@ import time
 import numpy as np
 import pytest
 
-from tests.workbench.live.support import advance_until, as_json, closed_port, produce, scores, table
-from workbench import Experiment, Run, WorkbenchError, run
+from tests.workbench.live.support import (
+    advance_until,
+    as_json,
+    assert_opening_can_be_stopped,
+    cluster_process,
+    produce,
+    run_on,
+    scores,
+    table,
+)
+from workbench import WorkbenchError, run
 from workbench.cli import main
 from workbench.live.kafka import feed
 from workbench.live.kafka.mock import mock_cluster
-from workbench.live.opening import StoppedError, opening
 from workbench.plugins.learners import HoeffdingTree, Majority, NaiveBayes
 from workbench.plugins.streams import File, Kafka
 
@@ -59,7 +66,7 @@ def test_malformed_messages_are_counted_shown_and_skipped(servers, topic, where)
     cut = {"first": 0, "among the first": 7, "later": 600}[where]
     values = [*good[:cut], *BAD, *good[cut:], good[0]]
     produce(servers, topic, values[: 600 if where == "later" else None])
-    with Run(Experiment(stream=Kafka(servers=servers, topic=topic), learners=[Majority()])) as running:
+    with run_on(Kafka(servers=servers, topic=topic)) as running:
         produce(servers, topic, values[600:] if where == "later" else [])
         advance_until(running, lambda: running.instances == 601)
     result = running.result()
@@ -71,7 +78,7 @@ def test_malformed_messages_are_counted_shown_and_skipped(servers, topic, where)
 def test_each_malformed_message_alone_is_skipped(servers, topic):
     good = as_json(table())
     produce(servers, topic, good)
-    with Run(Experiment(stream=Kafka(servers=servers, topic=topic), learners=[Majority()])) as running:
+    with run_on(Kafka(servers=servers, topic=topic)) as running:
         for count, bad in enumerate(BAD, 1):
             produce(servers, topic, [good[0], bad, json.dumps(json.loads(good[1]), indent=2)])
             advance_until(running, lambda count=count: running.instances >= 600 + 2 * count)
@@ -136,7 +143,7 @@ def test_a_key_that_comes_late_is_noted(servers, topic):
 def test_a_quiet_topic_is_not_the_end_and_stop_is_prompt(servers, topic):
     values = as_json(table())
     produce(servers, topic, values[:500])
-    with Run(Experiment(stream=Kafka(servers=servers, topic=topic), learners=[Majority()])) as running:
+    with run_on(Kafka(servers=servers, topic=topic)) as running:
         running.advance(100)
         assert running.source.status()["lag"] == 500 - running.instances
         advance_until(running, lambda: running.instances == 500)
@@ -152,10 +159,7 @@ def test_a_quiet_topic_is_not_the_end_and_stop_is_prompt(servers, topic):
 
 def test_the_wait_for_the_first_message_can_be_stopped(servers, topic):
     produce(servers, topic, [])
-    stop_at = time.monotonic() + 0.5
-    with opening(lambda: time.monotonic() > stop_at), pytest.raises(StoppedError):
-        Kafka(servers=servers, topic=topic).start()
-    assert time.monotonic() - stop_at < 1
+    assert_opening_can_be_stopped(Kafka(servers=servers, topic=topic))
 
 
 def test_a_run_may_start_before_its_publisher(servers, topic):
@@ -165,12 +169,11 @@ def test_a_run_may_start_before_its_publisher(servers, topic):
     later.join()
 
 
-def test_an_unreachable_broker_is_named(capfd):
-    address = f"127.0.0.1:{closed_port()}"
-    stream = f"Kafka(servers='{address}', topic='t', connect_seconds=0.5)"
+def test_an_unreachable_broker_is_named(deaf_address, capfd):
+    stream = f"Kafka(servers='{deaf_address}', topic='t', connect_seconds=0.5)"
     assert main(["run", "--stream", stream, "--learner", "Majority"]) == 1
     (line,) = capfd.readouterr().err.splitlines()
-    assert f"Cannot reach a Kafka broker at {address}" in line and "refused" in line
+    assert f"Cannot reach a Kafka broker at {deaf_address}" in line and "refused" in line
 
 
 def test_a_misspelt_topic_or_target_is_named(servers, topic):
@@ -181,39 +184,25 @@ def test_a_misspelt_topic_or_target_is_named(servers, topic):
         Kafka(servers=servers, topic=topic, target="color").start()
 
 
-_HOST = """
-from workbench.live.kafka.mock import mock_cluster
-with mock_cluster() as address:
-    print(address, flush=True)
-    input()
-"""
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="it suspends a process")
 def test_a_broker_that_goes_away_is_shown_and_retried(topic, monkeypatch):
     from signal import SIGCONT, SIGSTOP
 
     monkeypatch.setattr(feed, "_CHECK_SECONDS", 0.3)
-    values, pipes = as_json(table()), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", _HOST], **pipes) as host:
-        try:
-            servers = host.stdout.readline().strip()
-            produce(servers, topic, values[:300])
-            with Run(
-                Experiment(stream=Kafka(servers=servers, topic=topic), learners=[Majority()])
-            ) as running:
-                host.send_signal(SIGSTOP)
-                advance_until(running, lambda: running.source.status()["connection"] == "lost, retrying")
-                host.send_signal(SIGCONT)
-                produce(servers, topic, values[300:])
-                advance_until(running, lambda: running.instances == 600)
-                advance_until(running, lambda: running.source.status()["connection"] == "connected")
-                host.kill()
-                advance_until(running, lambda: running.source.status()["connection"] == "lost, retrying")
-                started = time.monotonic()
-            assert time.monotonic() - started < 1
-        finally:
+    values = as_json(table())
+    with cluster_process() as (host, servers):
+        produce(servers, topic, values[:300])
+        with run_on(Kafka(servers=servers, topic=topic)) as running:
+            host.send_signal(SIGSTOP)
+            advance_until(running, lambda: running.source.status()["connection"] == "lost, retrying")
+            host.send_signal(SIGCONT)
+            produce(servers, topic, values[300:])
+            advance_until(running, lambda: running.instances == 600)
+            advance_until(running, lambda: running.source.status()["connection"] == "connected")
             host.kill()
+            advance_until(running, lambda: running.source.status()["connection"] == "lost, retrying")
+            started = time.monotonic()
+        assert time.monotonic() - started < 1
 
 
 def test_describe_previews_a_topic(servers, topic, capsys):

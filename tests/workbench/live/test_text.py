@@ -7,10 +7,16 @@ import time
 
 import pytest
 
-from tests.workbench.live.support import advance_until, as_json, scores, table
+from tests.workbench.live.support import (
+    advance_until,
+    as_json,
+    assert_opening_can_be_stopped,
+    run_on,
+    scores,
+    table,
+)
 from workbench import Experiment, Result, Run, WorkbenchError, run
-from workbench.live.opening import StoppedError, opening
-from workbench.plugins.learners import Majority, NaiveBayes
+from workbench.plugins.learners import NaiveBayes
 from workbench.plugins.streams import File, GrowingFile, StandardInput, Table
 from workbench.tabular.writers import write_stream
 
@@ -61,7 +67,7 @@ def test_a_growing_file_resumes_under_its_saved_schema(tmp_path):
 def test_a_file_that_is_rewritten_ends_the_run_with_what_it_had(tmp_path, rows):
     path = tmp_path / "log.csv"
     table().to_csv(path, index=False)
-    with Run(Experiment(stream=GrowingFile(path=path), learners=[Majority()])) as running:
+    with run_on(GrowingFile(path=path)) as running:
         advance_until(running, lambda: running.instances == 600)
         table(rows).to_csv(path, index=False)
         advance_until(running, lambda: running.error)
@@ -71,10 +77,7 @@ def test_a_file_that_is_rewritten_ends_the_run_with_what_it_had(tmp_path, rows):
 @pytest.mark.parametrize("text", ["", "a,b\n"])
 def test_the_wait_for_the_first_row_can_be_stopped(tmp_path, text):
     (tmp_path / "log.csv").write_text(text)
-    stop_at = time.monotonic() + 0.2
-    with opening(lambda: time.monotonic() > stop_at), pytest.raises(StoppedError):
-        GrowingFile(path=tmp_path / "log.csv").start()
-    assert time.monotonic() - stop_at < 1
+    assert_opening_can_be_stopped(GrowingFile(path=tmp_path / "log.csv"))
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.arff"])
@@ -103,9 +106,9 @@ def test_ctrl_c_on_a_silent_pipe_keeps_the_result(tmp_path):
         try:
             child.stdin.write(table().to_csv(index=False).encode())
             child.stdin.flush()
-            while child.poll() is None and not (
-                checkpoint.exists() and Result.load(checkpoint).instances == 600
-            ):
+            deadline = time.monotonic() + 120
+            while not (checkpoint.exists() and Result.load(checkpoint).instances == 600):
+                assert child.poll() is None and time.monotonic() < deadline
                 time.sleep(0.1)
             child.send_signal(signal.SIGINT)
             assert child.wait(20) == 130

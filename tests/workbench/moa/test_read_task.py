@@ -202,7 +202,7 @@ def parts(names, depth):
     return st.sampled_from(names).flatmap(options)
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=400)
 @given(
     st.text()
     | st.text("() \"'-lis1\\>\n").map("EvaluatePrequential {}".format)

@@ -1,10 +1,11 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.workbench.tabular.reading import refusal, sparse_rows, table_of, whole
+from workbench import WorkbenchError
 
 HEADER = "@relation r\n@attribute a numeric\n@attribute c {p,q,'?'}\n@attribute y {no,yes}\n@data\n"
 
@@ -20,11 +21,8 @@ def test_an_omitted_cell_is_zero_or_the_first_value_and_a_quoted_mark_is_a_value
 
 
 def test_row_weights(file):
-    assert whole(file(HEADER + "1,p,no,{2}\n1,p,no\n{0 1}, {0.5}\n", "data.arff")).weight.tolist() == [
-        2,
-        1,
-        0.5,
-    ]
+    batch = whole(file(HEADER + "1,p,no,{2}\n1,p,no\n{0 1}, {0.5}\n", "data.arff"))
+    assert batch.weight.tolist() == [2, 1, 0.5]
 
 
 def test_a_declared_number_is_a_quantity_unless_overruled(file):
@@ -83,6 +81,22 @@ def test_a_fault_is_named_with_its_place(file, text, cause):
     assert cause in refusal(file(text, "data.arff"))
 
 
+VALUES = ["", "a", "a ", "é", "12345678", "123456789", *(f"a long shared start {n}" for n in range(600))]
+QUOTED = [f"'{value}'" for value in VALUES]
+DECLARED = f"@relation r\n@attribute v {{{','.join(QUOTED)}}}\n@data\n"
+
+
+def test_each_cell_gets_the_place_of_its_declaration(file):
+    batch = whole(file(DECLARED + "\n".join([*QUOTED[::-1], "?"]), "data.arff"))
+    assert batch.schema.classes == tuple(VALUES) and table_of(batch)["v"] == [*VALUES[::-1], None]
+
+
+@pytest.mark.parametrize("cell", ["1234567", "123456780", "'a long shared start 600'"])
+def test_a_value_that_only_starts_like_a_declared_one_is_refused(file, cell):
+    message = refusal(file(f"{DECLARED}a\n{cell}\n", "data.arff"))
+    assert "line 5" in message and "not a declared value" in message
+
+
 TEXTS = st.text("ab?%{},'\"\\ \t\n@é")
 
 
@@ -122,20 +136,19 @@ def arff_files(draw):
     return text, dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(arff_files())
 def test_any_spelling_gives_the_table_back(file, small_blocks, example):
     text, table = example
     assert table_of(file(text, "data.arff")) == table
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from([*"012 ,,{}'\"\\?%\n\r", "p", "no", "1,p,no", "{0 1}"]), max_size=12))
 def test_any_rows_are_read_or_refused_by_line(file, pieces):
     try:
         with file(HEADER + "".join(pieces), "data.arff").start() as source:
             assert all(batch.x.shape[1] == 2 for batch in source.batches())
-    except ValueError as error:
+    except WorkbenchError as error:
         assert str(error).startswith("data.arff, line ")
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from subprocess import run
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.workbench.tabular.reading import refusal, table_of, whole
@@ -241,7 +241,7 @@ def test_too_many_columns_are_refused(file):
     assert "limit is 50,000" in refusal(file(",".join(["1"] * 50_001)))
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.text("ab ,;\"\n'é")), min_size=1),
     st.sampled_from(",;\t"),

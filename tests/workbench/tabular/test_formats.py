@@ -15,6 +15,8 @@ from sklearn.datasets import dump_svmlight_file
 
 from tests.workbench.tabular.reading import refusal, sparse_rows, table_of, whole
 from workbench.plugins.streams import File
+from workbench.tabular.json_lines import _may_nest_deeply
+from workbench.tabular.limits import MAX_NESTING
 
 DAYS = [datetime(2024, 1, day) for day in (1, 2, 31)]
 FRAME = pd.DataFrame({"day": DAYS, "a": [1.5, None, 3], "c": ["p", "q", None], "y": [1, 0, 1]})
@@ -187,6 +189,12 @@ def test_a_column_that_only_folder_names_hold_is_not_dropped_unsaid(tmp_path):
     assert "**/*.parquet" in refusal(File(path=tmp_path / "parts"))
     with File(path=tmp_path / "parts/**/*.parquet").start() as source:
         assert 'Not read from the names of the folders: "y".' in source.notes
+
+
+@pytest.mark.parametrize(("depth", "is_deep"), [(MAX_NESTING, False), (MAX_NESTING + 1, True)])
+def test_only_json_that_nests_deeply_is_kept_from_arrow(depth, is_deep):
+    data = b'{"a": 1}\n' * 99 + b'{"a":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}\n{}\n"
+    assert _may_nest_deeply(data) == is_deep
 
 
 def test_a_result_is_not_taken_for_a_workbook(file):

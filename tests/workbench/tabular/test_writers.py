@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from tests.plugins.streams.made_rows import rows
 from tests.workbench.tabular.reading import sparse_rows, table_of, whole
-from workbench.batch import Batch
 from workbench.cli import main
 from workbench.errors import WorkbenchError
 from workbench.plugins.streams import SEA, File, Table
@@ -45,8 +45,10 @@ def test_late_classes_reach_the_header_and_weights_are_kept(tmp_path, file, smal
 def test_sparse_rows(tmp_path, file, name):
     write_stream(file("1 3:0.5 1500:2\n-1\n", "data.svm"), tmp_path / name)
     batch = whole(File(path=tmp_path / name))
-    rows = sparse_rows(batch) if batch.sparse else [{n: v for n, v in enumerate(row) if v} for row in batch.x]
-    assert rows == [{3: 0.5, 1500: 2}, {}]
+    found = (
+        sparse_rows(batch) if batch.sparse else [{n: v for n, v in enumerate(row) if v} for row in batch.x]
+    )
+    assert found == [{3: 0.5, 1500: 2}, {}]
 
 
 def test_a_spreadsheet_finds_no_formula(tmp_path):
@@ -56,8 +58,12 @@ def test_a_spreadsheet_finds_no_formula(tmp_path):
 
 def test_nothing_is_lost_to_a_failure(tmp_path, file):
     good, bad = file("a,y\n1,p\n"), file("a,y\n1,p\n2\n3,p\n", "bad.csv")
-    for stream, path in ((good, good.path), (bad, good.path), (good, tmp_path / "out.txt")):
-        with pytest.raises(WorkbenchError):
+    for stream, path, cause in (
+        (good, good.path, "data.csv"),
+        (bad, good.path, "line 3"),
+        (good, tmp_path / "out.txt", "parquet"),
+    ):
+        with pytest.raises(WorkbenchError, match=cause):
             write_stream(stream, path)
     assert good.path.read_text() == "a,y\n1,p\n" and len(list(tmp_path.iterdir())) == 2
 
@@ -65,4 +71,4 @@ def test_nothing_is_lost_to_a_failure(tmp_path, file):
 def test_the_command_writes_a_generator(tmp_path):
     path = tmp_path / "sea.csv"
     assert main(["write", "SEA(function=2)", str(path), "--instances", "50", "--seed", "3"]) == 0
-    assert table_of(File(path=path)) == table_of(Batch.join(list(SEA(function=2).start(3).batches(50))))
+    assert table_of(File(path=path)) == table_of(rows(SEA(function=2), 50, seed=3))

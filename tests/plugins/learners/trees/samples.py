@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tests.plugins.streams import made_rows
 from workbench.batch import Batch
 from workbench.plugins.streams import File
 from workbench.schema import Column, Schema
@@ -35,8 +36,7 @@ def flipping(rows, at):
 
 
 def read(stream, rows=None, seed=1):
-    with stream.start(seed) as source:
-        return Batch.join(list(source.batches(rows)))
+    return made_rows.rows(stream, rows, seed)
 
 
 def hits(learner, batch, seed=1):

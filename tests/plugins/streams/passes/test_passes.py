@@ -32,6 +32,14 @@ def test_a_shuffle_keeps_rows_whole_and_is_the_same_on_disk(monkeypatch, held_by
     assert table_of(Shuffle(stream=numbered(3000))) == in_memory
 
 
+def test_the_order_is_that_of_a_random_key_for_each_row():
+    """A checkpoint of a shuffled run goes on only if this stays so."""
+    stream = Shuffle(stream=numbered(500))
+    assert (
+        whole(stream, 5).x[:, 0].tolist() == np.argsort(stream.random(5).integers(2**60, size=500)).tolist()
+    )
+
+
 def test_every_order_is_as_likely():
     stream = Shuffle(stream=Table(frame={"n": [0, 1, 2], "y": 0.5}))
     orders = Counter(tuple(whole(stream, seed).x[:, 0]) for seed in range(300))
