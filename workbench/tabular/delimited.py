@@ -28,6 +28,7 @@ from workbench.tabular.raw import Chunk, Chunks, RawTable, quoted
 from workbench.tabular.stream import TextSettings
 
 _KEPT_BYTES = 2**17
+"""A column's labels are kept for the next block only up to this size."""
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*|\d*\.\d*)([eE][+-]?\d+)?")
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|$)")
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[\r\n]+', re.IGNORECASE)

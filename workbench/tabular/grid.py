@@ -36,11 +36,8 @@ class Grid(NamedTuple):
     def numbers(self, columns: Sequence[int]) -> list[Floats | None]:
         """Each column's numbers, or None if a cell is neither a plain number nor missing."""
         count, rows = len(columns) * self.rows, self.rows
-        letters, offsets, present = (
-            np.empty_like(self.letters),
-            np.zeros(count + 1, np.int32),
-            np.ones(count, np.bool_),
-        )
+        letters, offsets = np.empty_like(self.letters), np.zeros(count + 1, np.int32)
+        present = np.ones(count, np.bool_)
         chosen = np.array(columns, np.int64)
         _pack(self, eights_of(self.letters), chosen, _missing_words(), eights_of(letters), offsets, present)
         validity = None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
@@ -101,7 +98,7 @@ def _find_ends(letters: Bytes, is_end: Bytes, quote: int, ends: Indices) -> int:
             # With no test of the letter, there is no jump to guess wrong.
             ends[count] = at
             count, at = count + is_end[letter], at + one
-    return np.int64(count)  # type: ignore[return-value]
+    return int(np.int64(count))
 
 
 @lean_kernel
@@ -109,7 +106,7 @@ def _trim(letters: Bytes, separator: int, quote: int, width: int, starts: Indice
     """Drop empty lines and quotes. Returns the number of cells, or -1 if a row is too short or too long."""
     cells, column, start = np.uint64(0), 0, 1
     for found in range(1, len(ends)):
-        end = np.int64(ends[np.uint64(found)])
+        end = int(np.int64(ends[np.uint64(found)]))
         ends_row = letters[np.uint64(end)] != separator
         if not (ends_row and column == 0 and start == end):
             if ends_row != (column == width - 1):
@@ -118,11 +115,11 @@ def _trim(letters: Bytes, separator: int, quote: int, width: int, starts: Indice
             ends[cells] = _unquote(letters, start, end) if letters[np.uint64(start)] == quote else end
             cells, column = cells + np.uint64(1), 0 if ends_row else column + 1
         start = end + 1
-    return np.int64(cells)  # type: ignore[return-value]
+    return int(np.int64(cells))
 
 
 @lean_helper
-def _unquote(letters: Bytes, start: np.int64, stop: np.int64) -> np.int64:
+def _unquote(letters: Bytes, start: int, stop: int) -> int:
     """Write the cell over itself, and give its new stop. What follows its closing quote is part of it."""
     at, used, is_open = start + 1, start, True
     while at < stop:
@@ -151,7 +148,7 @@ def _pack(
     for column in columns:
         for row in range(grid.rows):
             place = np.uint64(row * grid.width + column)
-            start, stop = np.int64(grid.starts[place]), np.int64(grid.stops[place])
+            start, stop = int(np.int64(grid.starts[place])), int(np.int64(grid.stops[place]))
             while _is_gap(letters[np.uint64(start)]) and start < stop:
                 start += 1
             if start == stop or not _ZERO <= letters[np.uint64(stop - 1)] <= _NINE:

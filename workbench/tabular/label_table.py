@@ -89,9 +89,9 @@ def find(table: LabelTable, eights: Eights, letters: Bytes, start: int, stop: in
             while at < length and letters[np.uint64(start + at)] == table.letters[np.uint64(known + at)]:
                 at += 1
             if at >= length:
-                return np.int64(code), np.int64(slot)  # type: ignore[return-value]
+                return int(np.int64(code)), int(np.int64(slot))
         slot = (slot + np.uint64(1)) & last
-    return -1, np.int64(slot)  # type: ignore[return-value]
+    return -1, int(np.int64(slot))
 
 
 @lean_inline_helper

@@ -20,7 +20,8 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "n
 NO_NUMBER = (*MISSING, "na", "N/a", "n.a.", "NAN", "-nan", "NaT", "None", "none", "Null", "\\N")
 """Missing among numbers and dates, where none of them could be a value."""
 
-_GAP = "[ '’\u00a0\u202f]"
+_GAPS = " '’\u00a0\u202f"
+_GAP = f"[{_GAPS}]"
 _PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))"
 _GROUPED = {
     ".": rf"[+-]?[1-9]\d{{0,2}}((,\d\d)*(,\d{{3}})+|({_GAP}\d{{3}})+)(\.\d*)?",
@@ -58,18 +59,22 @@ class NumberStyle:
             texts = pc.utf8_trim_whitespace(pc.replace_substring(texts, self.unit, "", max_replacements=1))
         numbers = self._parse_usual(texts)
         odd = np.flatnonzero(np.isnan(numbers))
-        odd = odd[matches(_chosen(texts, odd), _ODD_SIGN_OR_DIGIT)]
-        if len(odd):
+        if len(odd) and len(odd := odd[matches(_chosen(texts, odd), _ODD_SIGN_OR_DIGIT)]):
             usual = [_usual_signs(text) for text in _chosen(texts, odd).to_pylist()]
             numbers[odd] = self._parse_usual(strings(usual))
         return numbers
 
     def _parse_usual(self, texts: pa.Array) -> Floats:
         valid = np.flatnonzero(matches(texts, _PATTERNS[self.decimal]))
-        numbers, grouping = np.full(len(texts), np.nan), "." if self.decimal == "," else ","
+        numbers = np.full(len(texts), np.nan)
         if len(valid):
-            plain = pc.replace_substring_regex(_chosen(texts, valid), f"{_GAP}|[{grouping}]", "")
-            numbers[valid] = to_numpy(pc.replace_substring(plain, ",", ".").cast(pa.float64()), np.float64)
+            plain = _chosen(texts, valid)
+            letters = plain.buffers()[2].to_pybytes()
+            marks = {".": "", ",": "."} if self.decimal == "," else {",": ""}
+            for mark, usual in (dict.fromkeys(_GAPS, "") | marks).items():
+                if mark.encode() in letters:
+                    plain = pc.replace_substring(plain, mark, usual)
+            numbers[valid] = to_numpy(plain.cast(pa.float64()), np.float64)
         return numbers
 
     def read(self, words: Words, missing: Missing) -> Floats:
