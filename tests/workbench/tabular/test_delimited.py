@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from subprocess import run
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.workbench.tabular.reading import refusal, table_of, whole
@@ -241,7 +241,7 @@ def test_too_many_columns_are_refused(file):
     assert "limit is 50,000" in refusal(file(",".join(["1"] * 50_001)))
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.text("ab ,;\"\n'é")), min_size=1),
     st.sampled_from(",;\t"),
@@ -269,3 +269,17 @@ def test_a_plain_file_needs_no_pandas(file):
     path = file("when,a,b,y\n2024-01-31 10:00:00,1.5,p,0\n2024-02-01 10:00:00,,q,1\n").path
     code = "import sys; from workbench.cli import main; assert main(['describe', sys.argv[1]]) == 0"
     assert run([sys.executable, "-c", f"{code}; sys.exit('pandas' in sys.modules)", path]).returncode == 0
+
+
+@pytest.mark.parametrize("separator", ["§", '"', "\n"])
+def test_a_separator_that_cannot_be_one_is_refused(file, separator):
+    assert "cannot be the separator" in refusal(file(f"a{separator}b\n1{separator}x\n", separator=separator))
+
+
+def test_a_header_put_before_a_byte_order_mark(file):
+    assert table_of(file("a,b\n\ufeffx,p\nx,q\n")) == {"a": ["x", "x"], "b": ["p", "q"]}
+
+
+def test_labels_that_come_and_go_between_blocks(file, small_blocks):
+    labels = [f"v{row // 90 % 5 + row % 2}" for row in range(900)]
+    assert table_of(file("a,b\n" + "".join(f"{label},x\n" for label in labels)))["a"] == labels
