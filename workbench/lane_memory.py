@@ -24,6 +24,7 @@ from workbench.lanes import (
     mask_type,
     where,
 )
+from workbench.vector_code import vector_address
 
 _LINES_AHEAD = 24
 
@@ -44,16 +45,11 @@ def keep_loops_rolled(typing: Any) -> Any:
 def _address(context: Any, builder: Any, kinds: Any, values: Any, checked: bool = True) -> Any:
     """Where the lanes lie, given an array and a tuple of indices."""
     _keep_loops_rolled(builder)
-    array = context.make_array(kinds[0])(context, builder, values[0])
     indices = [
         context.cast(builder, index, kind, types.intp)
         for index, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     ]
-    if checked and context.enable_boundscheck:
-        last = [*indices[:-1], builder.add(indices[-1], indices[-1].type(LANES - 1))]
-        cgutils.get_item_pointer(context, builder, kinds[0], array, last, boundscheck=True)
-    first = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
-    return builder.bitcast(first, NUMBERS.as_pointer())
+    return vector_address(context, builder, NUMBERS, kinds[0], values[0], *indices, checked=checked)
 
 
 @intrinsic

@@ -15,6 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from workbench.vector_code import repeated
+
 LANES = 8
 Lanes = Any
 
@@ -49,8 +51,7 @@ def _as_vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any
     for kind, value in zip(kinds, values, strict=True):
         if not isinstance(kind, _VectorType):
             number = context.cast(builder, value, kind, types.float64)
-            first = builder.insert_element(NUMBERS(None), number, ir.IntType(32)(0))
-            value = builder.shuffle_vector(first, first, WHOLES(None))
+            value = repeated(builder, number, LANES)
         vectors.append(value)
     return vectors
 

@@ -1,25 +1,24 @@
 """CSV and its relatives, from any stream of bytes.
 
-A block with blank rows, stray separators or padding is first written out tidily.
+pyarrow parses the blocks. One that it would refuse or misread, for its blank rows, stray
+separators or padding, is first written out tidily.
 """
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
 from functools import cache, partial
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 
 from workbench.errors import WorkbenchError
 from workbench.tabular.blocks import Block, TextInput, count_lines
-from workbench.tabular.cells import Cells, Words, among, labels_of, spans_of
+from workbench.tabular.cells import Cells, Words, among, cells_of, in_one_piece, labels_of, spans_of
 from workbench.tabular.dialect import Dialect, Record, find_separator, records, sample_records
-from workbench.tabular.grid import Grid, find_grid
 from workbench.tabular.label_table import LabelTable, look_up, tabulate
 from workbench.tabular.layout import TOTAL, Layout, find_layout, usual_width
 from workbench.tabular.limits import MAX_COLUMNS, MAX_LINE_BYTES
@@ -27,10 +26,13 @@ from workbench.tabular.numbers import MISSING
 from workbench.tabular.raw import Chunk, Chunks, RawTable, quoted
 from workbench.tabular.stream import TextSettings
 
-_KEPT_BYTES = 2**17
-"""A column's labels are kept for the next block only up to this size."""
+_NULLS = [gap + word for word in MISSING for gap in ("", " ")]
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*|\d*\.\d*)([eE][+-]?\d+)?")
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|$)")
+_KEPT_BYTES = 2**17
+"""A column's labels are kept for the next block only up to this size."""
+_TEXT_COST = 15
+"""In each block, setting out to code a column of text costs as much as so many columns of numbers."""
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[\r\n]+', re.IGNORECASE)
 
 
@@ -60,12 +62,10 @@ def read_delimited(text: TextInput, settings: TextSettings) -> RawTable:
     except WorkbenchError as error:
         raise WorkbenchError(f"{text.name}: {error}") from None
     if layout.first_row < len(sample):
-        body = _skip_lines(block, sample[layout.first_row].line)
-        # A header may have been put before a file that has a byte-order mark.
-        text.put_back(body._replace(data=body.data.removeprefix(codecs.BOM_UTF8)))
+        text.put_back(_skip_lines(block, sample[layout.first_row].line))
     parser = _Parser(text, Dialect(separator, settings.quotes), layout, rows[layout.first_row :])
     text.end_of_records = parser.dialect.end_of_records
-    text.fit_blocks(width)
+    text.fit_blocks(width + _TEXT_COST * len(parser.as_text))
     return RawTable(text.name, parser.chunks(), layout.notes, live=text.live)
 
 
@@ -84,18 +84,18 @@ def _skip_lines(block: Block, lines: int) -> Block:
     return block.after(max((line.end() for line in islice(_LINE.finditer(block.data), lines)), default=0))
 
 
-def _has_blanks(cells: Cells) -> bool:
-    return bool((among(cells.trimmed(), [""]) if isinstance(cells, Words) else np.isnan(cells)).any())
+def _has_blanks(column: pa.ChunkedArray) -> bool:
+    cells = cells_of(column)
+    return bool(among(cells.trimmed(), [""]).any() if isinstance(cells, Words) else column.null_count)
 
 
 class _Parser:
     def __init__(self, text: TextInput, dialect: Dialect, layout: Layout, body: list[list[str]]) -> None:
         self.text, self.dialect, self.names, self.notes = text, dialect, layout.names, layout.notes
         self.separator, self.quote = dialect.separator.decode(), '"' if dialect.quotes else None
-        self.places = {name: place for place, name in enumerate(self.names)}
         self.used = self.names[layout.numbered :]
-        self.spare = bool(body and usual_width(body)[0] == len(self.names) + 1)
-        """Whether a separator ends each row, and so makes one more column."""
+        self.spare = ["\0spare"] * bool(body and usual_width(body)[0] == len(self.names) + 1)
+        """The column after a separator that ends each row."""
         self.as_text = {
             name
             for name, *cells in zip(
@@ -118,58 +118,73 @@ class _Parser:
         if block.last:
             block = self._without_total(block)
         data = block.data
-        grid = None if self.dialect.is_padded(data) else self._grid(data)
-        if self.dialect.has_quotes(data) and (grid is None or block.last or grid.rows < count_lines(data)):
+        table = None if self.dialect.is_padded(data) else self._table(data, self.as_text)
+        if self.dialect.has_quotes(data) and (
+            table is None or block.last or table.num_rows < count_lines(data)
+        ):
             self._check_quotes(block)
-        columns = self._columns(grid) if grid else {}
-        if grid is None or self._has_strays(grid, columns, data):
-            if (grid := self._grid(data := self._tidied(block))) is None:
-                raise WorkbenchError(
-                    f"{self.text.name}, from line {block.line}: the text cannot be read as a table."
-                )
-            columns = self._columns(grid)
-
-        # A grid takes several times the memory of its text, and is seldom wanted again.
-        found_again = cache(partial(self._grid, data))
+        if table is None or self._has_strays(table, data):
+            data = self._tidied(block)
+            table = self._table(data, self.as_text)
+        spelled = cache(partial(self._table, data, set(self.names)))
+        if table is None:
+            raise WorkbenchError(
+                f"{self.text.name}, from line {block.line}: the text cannot be read as a table."
+            )
 
         def spelling(name: str) -> Words:
             self.as_text.add(name)
-            again = found_again()
-            assert again is not None
-            return self._words(again, name)
+            texts = spelled()
+            assert texts is not None  # What could be read as numbers can be read as text.
+            return self._words(name, texts[name])
 
-        used = {name: columns[name] for name in self.used}
-        return Chunk(used, grid.rows, partial(self._place, block), spelling, share=block.share)
+        columns = {name: self._cells(name, table[name]) for name in self.used}
+        return Chunk(columns, table.num_rows, partial(self._place, block), spelling, share=block.share)
 
-    def _grid(self, data: bytes) -> Grid | None:
-        dialect, width = self.dialect, len(self.names) + self.spare
-        return find_grid(b"" if data.isspace() else data, dialect.separator, dialect.quotes, width)
+    def _table(self, data: bytes, as_text: set[str]) -> pa.Table | None:
+        names = self.names + self.spare
+        types = {name: pa.string() if name in as_text else pa.float64() for name in names}
+        if not data or data.isspace():
+            return pa.Table.from_batches([], pa.schema(types))
+        try:
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator,
+                    quote_char=self.quote or False,
+                    newlines_in_values=self.dialect.has_quotes(data),
+                ),
+                pyarrow.csv.ConvertOptions(column_types=types, null_values=_NULLS),
+            )
+        except pa.ArrowInvalid as error:
+            failed = re.match(r"In CSV column #(\d+).*conversion error to double", str(error))
+            if failed and (name := names[int(failed[1])]) not in self.spare:
+                self.as_text.add(name)
+                return self._table(data, set(self.names))
+            return None
 
-    def _columns(self, grid: Grid) -> dict[str, Cells]:
-        tried = [name for name in self.names if name not in self.as_text]
-        found = zip(tried, grid.numbers([self.places[name] for name in tried]), strict=True)
-        numbers = {name: cells for name, cells in found if cells is not None}
-        self.as_text.update(name for name in tried if name not in numbers)
-        return {name: numbers[name] if name in numbers else self._words(grid, name) for name in self.names}
+    def _cells(self, name: str, column: pa.ChunkedArray) -> Cells:
+        return self._words(name, column) if column.type == pa.string() else cells_of(column)
 
-    def _words(self, grid: Grid, name: str) -> Words:
+    def _words(self, name: str, column: pa.ChunkedArray) -> Words:
         """Under an earlier block's labels if they suffice, which the encoder then need not look up again."""
-        spans, known = grid.texts(self.places[name]), self._known.get(name)
+        spans, known = spans_of(in_one_piece(column)), self._known.get(name)
         if known and (codes := look_up(known[0], spans)) is not None:
             return Words(known[1], codes)
         table, codes = tabulate(spans_of(known[1]), spans) if known else tabulate(spans)
         labels = labels_of(table)
-        are_few = 2 * len(labels) < grid.rows and len(table.letters) < _KEPT_BYTES
+        are_few = 2 * len(labels) < len(column) and len(table.letters) < _KEPT_BYTES
         self._known[name] = (table, labels) if are_few else None
         return Words(labels, codes)
 
-    def _has_strays(self, grid: Grid, columns: dict[str, Cells], data: bytes) -> bool:
+    def _has_strays(self, table: pa.Table, data: bytes) -> bool:
         """Whether a row is blank, or has a cell beyond the last column."""
-        if self.spare:
-            (beyond,) = grid.numbers([len(self.names)])
-            if beyond is None or not np.isnan(beyond).all():
-                return True
-        return all(map(_has_blanks, columns.values())) and bool(self.dialect.blank_row.search(b"\n" + data))
+        if self.spare and table[self.spare[0]].null_count < table.num_rows:
+            return True
+        return (
+            all(map(_has_blanks, table.columns)) and self.dialect.blank_row.search(b"\n" + data) is not None
+        )
 
     def _check_quotes(self, block: Block) -> None:
         if (opening := self.dialect.open_quote(block.data, len(block.data))) is not None:
@@ -195,7 +210,7 @@ class _Parser:
                     f"has {len(cells)} cell{'s' * (len(cells) > 1)}, but the table has {width} columns. "
                     f"{advice}, or remove the row."
                 )
-            writer.writerow(cells[:width] + [""] * self.spare)
+            writer.writerow(cells[:width] + [""] * len(self.spare))
         return tidy.getvalue().encode()
 
     def _without_total(self, block: Block) -> Block:

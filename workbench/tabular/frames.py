@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from workbench.batch import Batch, Sparse
 from workbench.schema import Schema
 from workbench.tabular.cells import Cells, Words, cells_of, cells_of_objects, in_one_piece, label_of, strings
-from workbench.tabular.coding import coded_words
 from workbench.tabular.encoder import Encoder
 from workbench.tabular.limits import MAX_DENSE_COLUMNS
 from workbench.tabular.raw import Chunk, Chunks, RawTable, distinct_names, row_places
@@ -60,13 +59,8 @@ def _chunks(frame: pd.DataFrame, name: str) -> Chunks:
     step = min(max(_CHUNK_CELLS // max(len(names), 1), 2_048), _CHUNK_ROWS)
     for start in range(0, max(rows, 1), step):
         pieces = columns if rows <= step else [column[start : start + step] for column in columns]
-        cells = [piece if isinstance(piece, np.ndarray | Words) else _cells(piece) for piece in pieces]
+        cells = [piece if isinstance(piece, np.ndarray | Words) else cells_of(piece) for piece in pieces]
         yield Chunk(dict(zip(names, cells, strict=True)), min(step, rows - start), row_places(name, start))
-
-
-def _cells(piece: pa.Array | pa.ChunkedArray) -> Cells:
-    is_text = len(piece) and piece.type in (pa.large_string(), pa.string())
-    return coded_words(in_one_piece(piece)) if is_text else cells_of(piece)
 
 
 def _arrays_of(frame: pd.DataFrame) -> Iterable[Any]:

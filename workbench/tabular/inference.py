@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -35,11 +34,10 @@ from workbench.tabular.columns import (
 )
 from workbench.tabular.dates import DATE, DateCount, DateStyle
 from workbench.tabular.limits import MAX_WHOLE_CLASSES
-from workbench.tabular.numbers import FEW_TEXTS, MISSING, NO_NUMBER, Missing, NumberStyle, shared_unit
+from workbench.tabular.numbers import MISSING, NO_NUMBER, Missing, NumberStyle, shared_unit
 from workbench.tabular.raw import CellError, Chunk, TargetError, located, quoted
 from workbench.tabular.stream import ColumnSettings
 
-_DATE_DIGITS = re.compile(r"\d\D+\d")
 _PLACEHOLDER = r"[^\pL\pN]*|#[A-Z/0]+[!?]"
 
 LaterCells = Callable[[str, Callable[[], bool]], Iterable[Chunk]]
@@ -84,9 +82,7 @@ class Sample:
             rare = others <= max(1, self.cells // 20) and others < numbers
             if rare or (measured and words.sum() <= 3 and others <= 4 * numbers):
                 return "numeric"
-        # Arrow compiles a pattern at each call, which is spared where a glance shows no date.
-        may_be_dates = len(self.texts) > FEW_TEXTS or any(map(_DATE_DIGITS.search, self.texts.to_pylist()))
-        if may_be_dates and 2 * self.counts[matches(self.texts, DATE)].sum() > self.cells:
+        if 2 * self.counts[matches(self.texts, DATE)].sum() > self.cells:
             return "date"
         spaces = to_numpy(pc.count_substring(self.texts, " "), np.int32)
         all_differ = self.cells >= 50 and len(self.texts) > 0.9 * self.cells

@@ -1,6 +1,6 @@
 """A hash table of labels, in which cells are found where they lie in a text.
 
-It is several times faster than Arrow's, which would also need each column's cells side by side.
+It is several times faster than Arrow's, and a finished one serves for the next block too.
 """
 
 from typing import NamedTuple
@@ -26,11 +26,6 @@ class Spans(NamedTuple):
     letters: Bytes
     starts: Indices
     stops: Indices
-    step: int = 1
-    """Only each so-manyth is meant. A strided view would compile the kernel again."""
-
-    def size(self) -> int:
-        return -(-len(self.starts) // self.step)
 
 
 class LabelTable(NamedTuple):
@@ -50,13 +45,13 @@ def eights_of(letters: Bytes) -> Eights:
 
 def tabulate(*texts: Spans) -> tuple[LabelTable, Indices]:
     """The distinct texts in the order in which they come, and the codes of the last spans."""
-    most = 1 << max(sum(map(Spans.size, texts)), _LEAST_ROOM).bit_length()
+    most = 1 << max(sum(len(spans.starts) for spans in texts), _LEAST_ROOM).bit_length()
     room, letters = min(_FIRST_ROOM, most), np.empty(sum(len(spans.letters) for spans in texts), np.uint8)
     while True:
         slots, heads = np.zeros(room * _SLOTS_PER_LABEL, np.int32), np.empty(room, np.uint64)
         offsets, count = np.zeros(room + 1, np.int32), 0
         for spans in texts:
-            codes = np.empty(spans.size(), np.int32)
+            codes = np.empty(len(spans.starts), np.int32)
             count = _fill(slots, heads, offsets, letters, count, eights_of(spans.letters), *spans, codes)
             if count < 0:
                 break
@@ -68,7 +63,7 @@ def tabulate(*texts: Spans) -> tuple[LabelTable, Indices]:
 
 def look_up(table: LabelTable, spans: Spans) -> Indices | None:
     """The codes, unless a text is new. A finished table has no room, so threads can share it."""
-    codes = np.empty(spans.size(), np.int32)
+    codes = np.empty(len(spans.starts), np.int32)
     return None if _fill(*table, len(table.heads), eights_of(spans.letters), *spans, codes) < 0 else codes
 
 
@@ -115,13 +110,12 @@ def _fill(
     letters: Bytes,
     starts: Indices,
     stops: Indices,
-    step: int,
     codes: Indices,
 ) -> int:
     """Returns the number of labels, or -1 if the table is full. numba is slow to take a tuple from Python."""
     table = LabelTable(slots, heads, label_offsets, label_letters)
     for row in range(len(codes)):
-        start, stop = starts[np.uint64(row * step)], stops[np.uint64(row * step)]
+        start, stop = starts[row], stops[row]
         if stop < 0:
             codes[row] = -1
             continue

@@ -11,7 +11,7 @@ from workbench.arrays import Floats, aligned
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.lane_memory import load, store
 from workbench.lanes import LANES, Lanes, larger, smaller, spread, square_root, where
-from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments
+from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments, pooled
 
 EAGER_ROWS = 1024
 """Up to this many rows the scale follows every row."""
@@ -99,16 +99,16 @@ def next_refresh(rows: int) -> int:
 
 @lean_helper
 def refresh(scaler: Scaler) -> None:
-    """Fold in what is pending, by the pairwise update of Chan, Golub and LeVeque (1979)."""
+    """Fold in what is pending."""
     moments = scaler.moments
     for start in range(0, len(scaler.limit), LANES):
         at = (start,)
         count, total, new_squares = pending_of(scaler, start)
-        weight = load(moments.weight, at) + count
-        shift = total / larger(weight, 1.0)
-        squares = load(moments.squares, at) + larger(new_squares - total * shift, 0.0)
+        gap = total / larger(count, 1.0)
+        earlier = load(moments.weight, at), load(moments.mean, at), load(moments.squares, at)
+        weight, mean, squares = pooled(*earlier, count, gap, larger(new_squares - total * gap, 0.0))
         store(moments.weight, at, weight)
-        store(moments.mean, at, load(moments.mean, at) + shift)
+        store(moments.mean, at, mean)
         store(moments.squares, at, squares)
         is_new, root = count > 0.0, square_root(weight)
         inverse = where(squares > 0.0, root / square_root(squares), 0.0)
