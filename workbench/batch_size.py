@@ -2,8 +2,7 @@
 
 from workbench.errors import WorkbenchError
 
-_USUAL_MOST_ROWS, _MOST_ROWS = 16_384, 65_536
-"""Only a long run takes more than usual, because nothing overlaps the scoring of the last batch."""
+_MOST_ROWS = 65_536
 _MAX_BATCH_VOTES = 2**20
 
 
@@ -12,17 +11,15 @@ class BatchSizer:
         if fixed is not None and fixed < 1:
             raise WorkbenchError("The batch size must be at least 1.")
         self._fixed = fixed is not None
-        self._seconds, first = (0.02, 16) if watched else (0.2, _USUAL_MOST_ROWS if compiled else 1_024)
+        self._seconds, first = (0.02, 16) if watched else (0.2, _MOST_ROWS if compiled else 1_024)
         self.size = fixed or first
         self._allowed = self._seconds
-        self._done = 0
 
     def rows_for(self, outputs: int) -> int:
         """The next batch's size, given the width of a prediction."""
         return self.size if self._fixed else min(self.size, _MAX_BATCH_VOTES // outputs)
 
     def note(self, rows: int, seconds: float) -> None:
-        self._done += rows
         # A short, quick read is mostly overhead, and says little about the rate.
         if self._fixed or (seconds < self._allowed and rows < self.size):
             return
@@ -31,7 +28,7 @@ class BatchSizer:
             # This may be a cost per call, such as a helper process's, which only longer batches spread out.
             self._allowed = max(self._allowed, min(3 * seconds, 0.15))
         fitting = int(rows * self._allowed / max(seconds, 1e-6))
-        most = min(32 * self.size, max(_USUAL_MOST_ROWS, min(self._done // 4, _MOST_ROWS)))
+        most = min(32 * self.size, _MOST_ROWS)
         # Halving at most, and a floor, keep one slow batch or a fixed cost from starving the rest.
         floor = max(self.size // 2, 1 if seconds > 5 * self._seconds else min(self.size, 64))
         self.size = max(floor, min(fitting, most))

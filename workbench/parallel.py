@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
-from typing import Generic, TypeVar
+from operator import call
+from typing import Any, Generic, TypeVar
 
 ItemT = TypeVar("ItemT")
 OutcomeT = TypeVar("OutcomeT")
@@ -22,12 +23,12 @@ def thread_count() -> int:
 
 
 def in_parallel(work: Callable[[ItemT], OutcomeT], items: Sequence[ItemT]) -> list[OutcomeT]:
-    """`work` applied to each item, in the items' order. Calls may nest."""
+    """`work` applied to each item, in the items' order. The caller does the first. Calls may nest."""
     helpers = min(thread_count(), len(items)) - 1
     if helpers < 1:
         return [work(item) for item in items]
     outcomes: dict[int, OutcomeT] = {}
-    queue = iter(range(len(items)))
+    queue = iter(range(1, len(items)))
     lock = threading.Lock()
 
     def take_turns() -> None:
@@ -40,6 +41,7 @@ def in_parallel(work: Callable[[ItemT], OutcomeT], items: Sequence[ItemT]) -> li
 
     futures = [_pool(os.getpid()).submit(take_turns) for _ in range(helpers)]
     try:
+        outcomes[0] = work(items[0])
         take_turns()
     finally:
         # The caller works too and never waits for a helper that has not begun, so no deadlock.
@@ -47,6 +49,11 @@ def in_parallel(work: Callable[[ItemT], OutcomeT], items: Sequence[ItemT]) -> li
             if not future.cancel():
                 future.result()
     return [outcomes[index] for index in range(len(items))]
+
+
+def do_all(jobs: Sequence[Callable[[], Any]], at_once: bool) -> list[Any]:
+    """The jobs' outcomes. If not `at_once`, they are done in turn."""
+    return in_parallel(call, jobs) if at_once else [job() for job in jobs]
 
 
 class Sideline(Generic[OutcomeT]):

@@ -1,5 +1,9 @@
 """Statistics of class predictions."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
 import numpy as np
 
 from workbench.arrays import Floats, padded
@@ -7,6 +11,7 @@ from workbench.compiled import lean_inline_helper, lean_kernel
 from workbench.evaluator import Evaluator
 from workbench.lane_memory import load
 from workbench.lanes import lanes_of, spread, total
+from workbench.parallel import do_all
 from workbench.scoring.ranking import Ranking
 from workbench.scoring.running import (
     OVERALL,
@@ -16,7 +21,9 @@ from workbench.scoring.running import (
     Tally,
     add_to_sums,
     add_to_tally,
+    moved_on,
     recent_of,
+    room_in,
 )
 from workbench.scoring.scorer import Marked, Scorer
 
@@ -40,13 +47,16 @@ class ClassificationScorer(Scorer):
         self.matrix = np.zeros((0, 0))
 
     def add(self, rows: Marked, votes: Floats) -> Floats:
-        areas = self.ranking.add(rows, votes)
-        predicted, chance = np.empty(len(votes), np.uint32), np.empty((1, len(votes)))
-        _read_votes(votes, rows.truth, predicted, chance[0])
-        points = self._count(rows, predicted, votes.shape[1])
-        add_to_sums(self.log_chances, np.log(chance, out=chance), rows.weight, rows.marks, points, LOG_CHANCE)
+        self.ranking.take_in(rows, votes)
+        jobs: list[Callable[[], Any]] = [
+            partial(self._count_votes, rows, votes),
+            partial(self.ranking.areas, rows, votes),
+        ]
+        if rows.are_last:
+            jobs.insert(1, self.ranking.exact_area)
+        points, *_, areas = do_all(jobs, at_once=rows.are_last)
         points[:, :, ROC_AUC] = areas
-        return points
+        return cast(Floats, points)
 
     def add_baseline(self, rows: Marked, outputs: int) -> Floats:
         points = self._count(rows, rows.last.astype(np.uint32), outputs)
@@ -60,13 +70,22 @@ class ClassificationScorer(Scorer):
     def confusion(self) -> Floats:
         return self.matrix.copy()
 
+    def _count_votes(self, rows: Marked, votes: Floats) -> Floats:
+        predicted, chance = np.empty(len(votes), np.uint32), np.empty((1, len(votes)))
+        _read_votes(votes, rows.truth, predicted, chance[0])
+        points = self._count(rows, predicted, votes.shape[1])
+        add_to_sums(self.log_chances, np.log(chance, out=chance), rows.weight, rows.marks, points, LOG_CHANCE)
+        return points
+
     def _count(self, rows: Marked, predicted: Cells, classes: int) -> Floats:
         if classes > len(self.matrix):
             self.outcomes = self.outcomes.widened(classes * _OUTCOMES)
             self.predictions = self.predictions.widened(classes)
             self.matrix = padded(padded(self.matrix, classes), classes, axis=1)
         points = np.zeros((len(rows.marks), 2, FIRST_CLASS + PER_CLASS * classes))
-        _tally(self.outcomes, self.predictions, self.matrix, rows, predicted, points)
+        _tally(
+            self.outcomes, self.predictions, self.matrix, rows, predicted, np.empty_like(predicted), points
+        )
         return points
 
 
@@ -83,21 +102,48 @@ def _read_votes(votes: Floats, truth: Floats, predicted: Cells, chance: Floats) 
 
 @lean_kernel
 def _tally(
-    outcomes: Tally, predictions: Tally, matrix: Floats, rows: Marked, predicted: Cells, points: Floats
+    outcomes: Tally,
+    predictions: Tally,
+    matrix: Floats,
+    rows: Marked,
+    predicted: Cells,
+    cells: Cells,
+    points: Floats,
 ) -> None:
+    for row in range(len(cells)):
+        truth = rows.truth[row]
+        hits = (predicted[row] == truth) + 2 * (rows.last[row] == truth) + 4 * (rows.usual[row] == truth)
+        cells[row] = np.int32(truth) * _OUTCOMES + hits
     cursor, start = outcomes.cursor[0], 0
     for mark in range(len(rows.marks)):
-        for index in range(start, rows.marks[mark]):
-            row = np.uint32(index)
-            truth, weight, said = rows.truth[row], rows.weight[row], predicted[row]
-            hits = (said == truth) + 2 * (rows.last[row] == truth) + 4 * (rows.usual[row] == truth)
-            matrix[np.uint32(truth), said] += weight
-            add_to_tally(predictions, cursor, said, weight)
-            cursor = add_to_tally(outcomes, cursor, int(truth) * _OUTCOMES + hits, weight)
-        start = rows.marks[mark]
+        while start < rows.marks[mark]:
+            stop = min(rows.marks[mark], start + room_in(outcomes, cursor))
+            some = cells[start:stop], predicted[start:stop], rows.weight[start:stop]
+            if outcomes.fading:
+                _add_rows(outcomes, predictions, matrix, cursor, some, True)
+            else:
+                _add_rows(outcomes, predictions, matrix, cursor, some, False)
+            start, cursor = stop, moved_on(outcomes, cursor, stop - start)
         _sum_up(outcomes, predictions, RECENT, points[mark, RECENT])
         _sum_up(outcomes, predictions, OVERALL, points[mark, OVERALL])
     outcomes.cursor[0] = cursor
+
+
+@lean_inline_helper
+def _add_rows(
+    outcomes: Tally,
+    predictions: Tally,
+    matrix: Floats,
+    cursor: int,
+    rows: tuple[Cells, Cells, Floats],
+    fades: bool,
+) -> None:
+    cells, predicted, weights = rows
+    for row in range(len(cells)):
+        cell, said, weight = cells[row], predicted[row], weights[row]
+        matrix[cell // np.uint32(_OUTCOMES), said] += weight
+        add_to_tally(predictions, cursor + row, said, weight, fades)
+        add_to_tally(outcomes, cursor + row, cell, weight, fades)
 
 
 @lean_inline_helper

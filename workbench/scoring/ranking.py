@@ -22,8 +22,7 @@ from workbench.lanes import (
     total,
     where,
 )
-from workbench.parallel import Sideline
-from workbench.scoring.running import Cells, Tally, add_to_tally, recent_of
+from workbench.scoring.running import Cells, Tally, add_to_tally, moved_on, recent_of, room_in
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful
 
@@ -54,8 +53,9 @@ _BIN_OF = _bin_table()
 
 
 class Ranking(Stateful):
-    transient = frozenset({"sideline"})
-    sideline: Sideline[float | None] | None = None
+    transient = frozenset({"exact"})
+    exact: float | None = None
+    """The exact area of the rows kept, once it has been worked out."""
 
     def __init__(self, window: int, fading: float, most_classes: int) -> None:
         self.window, self.fading, self.most_classes = window, fading, most_classes
@@ -64,28 +64,25 @@ class Ranking(Stateful):
         self.lightest, self.heaviest = np.inf, 0.0
         self.kept: list[_Part] | None = []
 
-    def add(self, rows: Marked, votes: Floats) -> Floats:
-        """The area at each mark, recent and overall."""
+    def take_in(self, rows: Marked, votes: Floats) -> None:
+        """Then call `areas` with the same. That and `exact_area` may run side by side."""
+        self.exact = None
         if votes.shape[1] > self.most_classes:
             self.tallies, self.kept = {}, None
-            return np.full((len(rows.marks), 2), np.nan)
-        self._cover(votes.shape[1])
-        self._keep(rows, votes)
-        if rows.are_last:
-            self.sideline = Sideline()
-            self.sideline.add(self._exact_area)
+        else:
+            self._cover(votes.shape[1])
+            self._keep(rows, votes)
+
+    def areas(self, rows: Marked, votes: Floats) -> Floats:
+        """The area at each mark, recent and overall."""
         areas = np.zeros((2, len(rows.marks), 2))
         for label, tally in self.tallies.items():
-            _add_areas(tally, rows, votes, label, _BIN_OF, areas)
+            _add_areas(tally, rows, votes, label, _BIN_OF, np.empty(len(votes), np.uint32), areas)
         return np.where(areas[1], areas[0] / np.maximum(areas[1], 1.0), np.nan)
 
     def exact_area(self) -> float | None:
-        sideline, self.sideline = self.sideline, None
-        return sideline.finish() if sideline else self._exact_area()
-
-    def _exact_area(self) -> float | None:
-        if self.kept is None or not self.count:
-            return None
+        if self.kept is None or not self.count or self.exact is not None:
+            return self.exact
         even = self.lightest == self.heaviest
         weight = np.zeros(0) if even else np.concatenate([part[1] for part in self.kept])
         keys = np.empty(self.count, np.uint64)
@@ -102,7 +99,8 @@ class Ranking(Stateful):
                 order = np.argsort(keys, kind="stable")
                 areas.append(_sorted_area(keys[order], weight[order]))
         defined = [area for area in areas if not np.isnan(area)]
-        return sum(defined) / len(defined) if defined else np.nan
+        self.exact = sum(defined) / len(defined) if defined else np.nan
+        return self.exact
 
     def _cover(self, classes: int) -> None:
         if not self.tallies:
@@ -144,15 +142,20 @@ def _extremes(weights: Floats, lightest: float, heaviest: float) -> tuple[float,
 
 
 @lean_kernel
-def _add_areas(tally: Tally, rows: Marked, votes: Floats, label: int, bin_of: Cells, areas: Floats) -> None:
+def _add_areas(
+    tally: Tally, rows: Marked, votes: Floats, label: int, bin_of: Cells, cells: Cells, areas: Floats
+) -> None:
     """Add one class's area at each mark to `areas[0]`, and count it in `areas[1]`, if it is defined."""
+    for row in range(len(cells)):
+        cells[row] = 2 * _bin(votes[row, np.uint32(label)], bin_of) + (rows.truth[row] == label)
     cursor, start = tally.cursor[0], 0
     for mark in range(len(rows.marks)):
-        for index in range(start, rows.marks[mark]):
-            row = np.uint32(index)
-            cell = 2 * _bin(votes[row, np.uint32(label)], bin_of) + (rows.truth[row] == label)
-            cursor = add_to_tally(tally, cursor, cell, rows.weight[row])
-        start = rows.marks[mark]
+        while start < rows.marks[mark]:
+            count = min(rows.marks[mark] - start, room_in(tally, cursor))
+            for step in range(count):
+                row = np.uint64(start + step)
+                add_to_tally(tally, cursor + step, cells[row], rows.weight[row], tally.fading != 0)
+            start, cursor = start + count, moved_on(tally, cursor, count)
         for scope, (ordered, negatives, positives) in enumerate(_count_pairs(tally)):
             if negatives * positives > 0:
                 areas[0, mark, scope] += ordered / (negatives * positives)

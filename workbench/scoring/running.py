@@ -55,21 +55,31 @@ class Tally(NamedTuple):
 
 
 @lean_inline_helper
-def add_to_tally(tally: Tally, cursor: int, cell: int, weight: float) -> int:
-    """Add a row. Takes and returns the cursor, so that a loop can keep it in a register."""
+def room_in(tally: Tally, cursor: int) -> int:
+    """How many rows may be added before the ring starts again."""
+    return 2**62 if tally.fading else len(tally.ring_cells) - cursor
+
+
+@lean_inline_helper
+def moved_on(tally: Tally, cursor: int, rows: int) -> int:
+    return 0 if tally.fading or cursor + rows == len(tally.ring_cells) else cursor + rows
+
+
+@lean_inline_helper
+def add_to_tally(tally: Tally, cursor: int, cell: int, weight: float, fades: bool) -> None:
+    """Add a row. Given as a constant, `fades` leaves a loop with no test."""
     tally.entered[np.uint32(cell)] += weight
-    if tally.fading:
+    if fades:
         if tally.gain[0] > _LARGEST_GAIN:
             for each in range(len(tally.other)):
                 tally.other[each] /= tally.gain[0]
             tally.gain[0] = 1.0
         tally.gain[0] /= tally.fading
         tally.other[np.uint32(cell)] += weight * tally.gain[0]
-        return 0
-    slot = np.uint32(cursor)
-    tally.other[tally.ring_cells[slot]] += tally.ring_weights[slot]
-    tally.ring_cells[slot], tally.ring_weights[slot] = cell, weight
-    return cursor + 1 if cursor + 1 < len(tally.ring_cells) else 0
+    else:
+        slot = np.uint64(cursor)
+        tally.other[tally.ring_cells[slot]] += tally.ring_weights[slot]
+        tally.ring_cells[slot], tally.ring_weights[slot] = cell, weight
 
 
 @lean_inline_helper
