@@ -121,7 +121,7 @@ def new_tile(encoder: Encoder, listed: int) -> Tile:
 def fit_tile(encoder: Encoder, rows: Rows, first: int, learned: int, tile: Tile) -> int:
     """How many rows from `first` on can be encoded together: the scales may not change among them."""
     count = min(len(tile.dense), len(rows.flags) - first)
-    due = next_refresh(learned) if encoder.scales else -1
+    due = next_refresh(encoder.scaler, learned) if encoder.scales else -1
     for row in range(count):
         is_learned = rows.flags[np.uint64(first + row)] & LEARN != 0
         learned += is_learned
@@ -204,6 +204,6 @@ def _list_entries(
 @lean_inline_helper
 def follow_scales(encoder: Encoder, target: Scaler, before: int, learned: int) -> None:
     """Call this after a tile, with the rows learned before and after it. The target's scale keeps step."""
-    if encoder.scales and learned == next_refresh(before):
+    if encoder.scales and learned == next_refresh(encoder.scaler, before):
         refresh(encoder.scaler)
         refresh(target)

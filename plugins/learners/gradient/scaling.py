@@ -13,8 +13,8 @@ from workbench.lane_memory import load, store
 from workbench.lanes import LANES, Lanes, larger, smaller, spread, square_root, where
 from workbench.plugins.transforms.moments import LARGEST_USABLE, Moments, pooled
 
-EAGER_ROWS = 1024
-"""Up to this many rows the scale follows every row."""
+_EAGER_ROWS, _EAGER_CELLS = 1024, 2**16
+"""At first the scale follows every row, which in a wide table costs more than the learning."""
 REFRESH_ROWS = 64
 
 _Scale = tuple[Lanes, Lanes, Lanes]
@@ -92,9 +92,10 @@ def keep_pending(scaler: Scaler, start: int, pending: _Pending) -> None:
 
 
 @lean_inline_helper
-def next_refresh(rows: int) -> int:
+def next_refresh(scaler: Scaler, rows: int) -> int:
     """The first count of learned rows beyond this one at which the scale is refreshed."""
-    return rows + 1 if rows < EAGER_ROWS else (rows // REFRESH_ROWS + 1) * REFRESH_ROWS
+    is_eager = rows < REFRESH_ROWS or (rows < _EAGER_ROWS and rows * len(scaler.limit) < _EAGER_CELLS)
+    return rows + 1 if is_eager else (rows // REFRESH_ROWS + 1) * REFRESH_ROWS
 
 
 @lean_helper
