@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from workbench.tabular.writers import write_stream as write_stream
     from workbench.transform import Transform as Transform
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # numba colours the many messages that it never shows, which takes up to a tenth of a compile.
 os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")

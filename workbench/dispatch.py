@@ -43,6 +43,7 @@ def call_kernel(
         return last.machine_code(*state, *others)
     outcome = kernel(*state, *others)
     # With only one version of the kernel, that is the one that numba chose.
+    # An OrderedDict's own `values` would hash every type in its signature.
     if len(versions := list(dict.values(getattr(kernel, "overloads", {})))) == 1:
         _last_calls[owner] = _Call(kernel, state, other_types, versions[0].entry_point)
     return outcome

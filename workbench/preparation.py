@@ -12,7 +12,7 @@ from workbench.learner import Learner
 from workbench.parallel import in_parallel, thread_count
 from workbench.plugin import Plugin
 from workbench.schema import Task
-from workbench.trials import TRIAL_ROWS, marker, sample_stream
+from workbench.trials import TRIAL_ROWS, marker, sample_stream, try_family
 
 TASKS: tuple[Task, ...] = get_args(Task)
 
@@ -108,3 +108,8 @@ def _try_learners(memory: dict[str, Any], recipe: dict[str, Any]) -> None:
                 model.step(batch)
             model.size()
             model.view()
+    # The next stream may have more classes than this one.
+    for part in experiment.parts():
+        if isinstance(part, Learner) and part.compiled:
+            with suppress(WorkbenchError):
+                try_family([part.build], schedule.schema.task, memory)

@@ -39,7 +39,7 @@ def compile_on_all_cores(plugin: type[Plugin], task: Task, families: Sequence[Fa
     done = marker(plugin, task)
     if thread_count() == 1 or done.exists():
         return
-    jobs = deque(partial(_try_family, family, task) for family in families)
+    jobs = deque(partial(try_family, family, task) for family in families)
     # It takes about as long as a middling family. Short jobs at the end let the cores finish together.
     jobs.insert(len(jobs) // 2, partial(_try_scoring, task))
     processes: list[HelperProcess] = []
@@ -78,10 +78,10 @@ def _stop_collecting(memory: dict[str, Any]) -> None:
     gc.disable()
 
 
-def _try_family(family: Family, task: Task, memory: dict[str, Any]) -> None:
-    """A kernel has one signature whatever the data, so any rows will do."""
-    target = Column.nominal("y", "no", "yes") if task == "classification" else Column("y")
-    rows = Batch.of(Schema((Column("x"),), target), [0.0, 1.0], [0.0, 1.0])
+def try_family(family: Family, task: Task, memory: dict[str, Any]) -> None:
+    """A kernel has one signature whatever the data, but some learners have another for a third class."""
+    target = Column.nominal("y", "a", "b", "c") if task == "classification" else Column("y")
+    rows = Batch.of(Schema((Column("x"),), target), [0.0, 1.0, 2.0], [0.0, 1.0, 2.0])
     for start in family:
         start(rows.schema).step(rows)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from workbench import Experiment, trials
-from workbench.plugins.learners import KNN, NaiveBayes, NoChange
+from workbench import Experiment, preparation, trials
+from workbench.plugins.learners import KNN, NaiveBayes, NoChange, OnDrift
+from workbench.plugins.learners.gradient import linear_model
 from workbench.preparation import Preparation
 
 
@@ -55,3 +56,11 @@ def test_no_helper_starts_if_the_cache_takes_no_files(tmp_path):
     (tmp_path / "kernels").write_text("A file where the folder should be.")
     trials.compile_on_all_cores(KNN, "classification", [[pytest.fail]] * 2)
     assert not trials.marker(KNN, "classification").exists()
+
+
+def test_a_trial_on_two_classes_also_reaches_the_kernel_for_more(monkeypatch):
+    calls = []
+    monkeypatch.setattr(linear_model, "step_with_scores", lambda *arguments: calls.append(arguments))
+    experiment = Experiment(stream="SEA", learners=[OnDrift(learner="LogisticRegression")])
+    preparation._try_learners({}, experiment.to_data())
+    assert calls

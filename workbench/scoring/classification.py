@@ -1,8 +1,6 @@
 """Statistics of class predictions."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
 
 import numpy as np
 
@@ -48,18 +46,15 @@ class ClassificationScorer(Scorer):
 
     def add(self, rows: Marked, votes: Floats) -> Floats:
         self.ranking.take_in(rows, votes)
-        jobs: list[Callable[[], Any]] = [
-            partial(self._count_votes, rows, votes),
-            partial(self.ranking.areas, rows, votes),
-        ]
-        if rows.are_last:
-            jobs.insert(1, self.ranking.exact_area)
-        points, *_, areas = do_all(jobs, at_once=rows.are_last)
-        points[:, :, ROC_AUC] = areas
-        return cast(Floats, points)
+        points = _new_points(rows, votes.shape[1])
+        # They fill different columns, and this order lets two cores end together.
+        jobs = [partial(job, rows, votes, points) for job in (self._count_votes, self._rank, self._sum_logs)]
+        do_all([jobs[0], self.ranking.exact_area, *jobs[1:]] if rows.are_last else jobs, rows.are_last)
+        return points
 
     def add_baseline(self, rows: Marked, outputs: int) -> Floats:
-        points = self._count(rows, rows.last.astype(np.uint32), outputs)
+        points = _new_points(rows, outputs)
+        self._count(rows, rows.last.astype(np.uint32), outputs, points)
         points[:, :, LOG_CHANCE : ROC_AUC + 1] = np.nan
         return points
 
@@ -70,33 +65,45 @@ class ClassificationScorer(Scorer):
     def confusion(self) -> Floats:
         return self.matrix.copy()
 
-    def _count_votes(self, rows: Marked, votes: Floats) -> Floats:
-        predicted, chance = np.empty(len(votes), np.uint32), np.empty((1, len(votes)))
-        _read_votes(votes, rows.truth, predicted, chance[0])
-        points = self._count(rows, predicted, votes.shape[1])
-        add_to_sums(self.log_chances, np.log(chance, out=chance), rows.weight, rows.marks, points, LOG_CHANCE)
-        return points
+    def _count_votes(self, rows: Marked, votes: Floats, points: Floats) -> None:
+        predicted = np.empty(len(votes), np.uint32)
+        _pick_classes(votes, predicted)
+        self._count(rows, predicted, votes.shape[1], points)
 
-    def _count(self, rows: Marked, predicted: Cells, classes: int) -> Floats:
+    def _rank(self, rows: Marked, votes: Floats, points: Floats) -> None:
+        points[:, :, ROC_AUC] = self.ranking.areas(rows, votes)
+
+    def _sum_logs(self, rows: Marked, votes: Floats, points: Floats) -> None:
+        chance = np.empty((1, len(votes)))
+        _pick_chances(votes, rows.truth, chance[0])
+        add_to_sums(self.log_chances, np.log(chance, out=chance), rows.weight, rows.marks, points, LOG_CHANCE)
+
+    def _count(self, rows: Marked, predicted: Cells, classes: int, points: Floats) -> None:
         if classes > len(self.matrix):
             self.outcomes = self.outcomes.widened(classes * _OUTCOMES)
             self.predictions = self.predictions.widened(classes)
             self.matrix = padded(padded(self.matrix, classes), classes, axis=1)
-        points = np.zeros((len(rows.marks), 2, FIRST_CLASS + PER_CLASS * classes))
-        _tally(
-            self.outcomes, self.predictions, self.matrix, rows, predicted, np.empty_like(predicted), points
-        )
-        return points
+        cells = np.empty_like(predicted)
+        _tally(self.outcomes, self.predictions, self.matrix, rows, predicted, cells, points)
+
+
+def _new_points(rows: Marked, classes: int) -> Floats:
+    return np.zeros((len(rows.marks), 2, FIRST_CLASS + PER_CLASS * classes))
 
 
 @lean_kernel
-def _read_votes(votes: Floats, truth: Floats, predicted: Cells, chance: Floats) -> None:
+def _pick_classes(votes: Floats, predicted: Cells) -> None:
     for row in range(len(votes)):
         best, most = 0, votes[row, 0]
         for label in range(1, votes.shape[1]):
             best = label if votes[row, label] > most else best
             most = max(most, votes[row, label])
         predicted[row] = best
+
+
+@lean_kernel
+def _pick_chances(votes: Floats, truth: Floats, chance: Floats) -> None:
+    for row in range(len(votes)):
         chance[row] = max(votes[row, np.uint32(truth[row])], _SMALLEST_CHANCE)
 
 
