@@ -31,13 +31,16 @@ from workbench.views import ModelView
 class LinearModel(EncodingModel):
     transient = EncodingModel.transient | {"steps"}
     steps: Steps | None = None
-    last: LastStep | None = None
 
     def __init__(self, schema: Schema, scales: bool, loss: Loss, optimiser: Optimiser, pace: Pace) -> None:
         super().__init__(schema, scales)
         self.target = new_target(schema, scales)
         self.linear = Linear(loss, optimiser, pace, new_parameters(), new_parameters(), np.zeros(1, np.int64))
+        self.last = self._no_step()
         self.grow(schema)
+
+    def after_loading(self) -> None:
+        vars(self).setdefault("last", self._no_step())  # Before version 3, no step was left owing.
 
     def grow(self, schema: Schema) -> None:
         super().grow(schema)
@@ -52,9 +55,8 @@ class LinearModel(EncodingModel):
         tile = self.tile_for(batch)
         if self.steps is None or len(self.steps.listed_rates) != len(tile.values):
             self.steps = room_for_steps(tile)
-        self.last = self.last or LastStep(aligned((len(self.encoder.sources),)), np.zeros(1))
-        state = self.linear, self.encoder, self.target, self.last, tile, self.steps
-        given, done = (batch.rows, batch.sparse or NO_SPARSE, votes), 0
+        state = self.linear, self.encoder, self.target, self.last, tile, self.steps, batch.sparse or NO_SPARSE
+        given, done = (batch.rows, votes), 0
         if self.target.known[0] <= 2:
             done = call_kernel(self, step_with_one_score, state, *given)
         if done < len(votes):
@@ -69,6 +71,8 @@ class LinearModel(EncodingModel):
             sign = -1.0 if len(classes) == 2 and classes[0] < classes[1] else 1.0
             slots, outputs = np.zeros(1, np.int64), outputs[-1:]
         dense, listed = self.linear.dense.weights[slots].T, self.linear.listed.weights[:, slots]
-        if self.last:
-            dense = dense + self.last.factor * self.last.inputs[:, None]
+        dense = dense + self.last.factor * self.last.inputs[:, None]
         return self.view_of(sign * dense, sign * listed, outputs, int(self.linear.learned[0]))
+
+    def _no_step(self) -> LastStep:
+        return LastStep(aligned((len(self.encoder.sources),)), np.zeros(1))

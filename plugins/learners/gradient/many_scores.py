@@ -35,9 +35,9 @@ def step_with_scores(
     last: LastStep,
     tile: Tile,
     steps: Steps,
+    sparse: Sparse,
     outputs: Outputs,
     rows: Rows,
-    sparse: Sparse,
     votes: Floats,
     first: int,
 ) -> None:

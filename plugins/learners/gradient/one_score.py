@@ -32,8 +32,8 @@ def step_with_one_score(
     last: LastStep,
     tile: Tile,
     steps: Steps,
-    rows: Rows,
     sparse: Sparse,
+    rows: Rows,
     votes: Floats,
 ) -> int:
     """Stops at the row that brings a third class, and returns it."""
