@@ -153,8 +153,8 @@ def _add_areas(
         while start < rows.marks[mark]:
             count = min(rows.marks[mark] - start, room_in(tally, cursor))
             for step in range(count):
-                row = np.uint64(start + step)
-                add_to_tally(tally, cursor + step, cells[row], rows.weight[row], tally.fading != 0)
+                at = np.uint64(start + step)
+                add_to_tally(tally, cursor + step, cells[at], rows.weight[at], tally.fading != 0)
             start, cursor = start + count, moved_on(tally, cursor, count)
         for scope, (ordered, negatives, positives) in enumerate(_count_pairs(tally)):
             if negatives * positives > 0:
