@@ -69,6 +69,15 @@ def test_a_fading_factor_weighs_each_row_by_its_age(factor):
     assert_scores(result.curves.iloc[-1], by_scikit_learn(truth, votes, factor ** np.arange(2500)[::-1]))
 
 
+@pytest.mark.parametrize("evaluator", [Prequential(window=700), Prequential(fading=0.99, delay=30)], ids=repr)
+def test_scoring_beside_the_learner_equals_scoring_after_each_small_batch(evaluator, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_THREADS", "3")
+    truth, votes, weight = sample(3, rows=6000, weighted=True)
+    stream = Given(truth=truth, votes=votes, weight=weight, classes=3)
+    beside, after = (run(stream, [Echo(), Majority()], evaluator, batch_size=size) for size in (1500, 13))
+    assert beside.curves.equals(after.curves) and beside.summary.equals(after.summary)
+
+
 def test_the_worked_example():
     result = run(Given(truth=[1, 1, 0, 1], votes=np.eye(2)[[1, 0, 0, 1]]), Echo())
     assert result.summary.iloc[0][["accuracy", "kappa"]].tolist() == [0.75, 0.5]

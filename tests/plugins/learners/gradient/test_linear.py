@@ -67,6 +67,17 @@ def test_margin_learners_follow_their_definitions(learner, step_of):
     assert predictions(learner, batch_of(x, signs > 0, 2))[20:, 1] == pytest.approx(sigmoid(scores)[20:])
 
 
+@pytest.mark.parametrize("features", [3, 200])
+@pytest.mark.parametrize("learner", [LogisticRegression(), MLP(hidden=[4])], ids=repr)
+def test_cuts_change_nothing_once_rows_are_encoded_together(learner, features):
+    x, y = plane(1500, features)
+    labels = np.where(np.arange(1500) % 7 == 3, np.nan, (y > 1) + 1.0 * (y > 5) * (np.arange(1500) > 1300))
+    batch = batch_of(np.column_stack([x, np.arange(1500) % 4]), labels, 3, categories=[4])
+    model = learner.build(batch.schema)
+    pieces = [model.step(batch.slice(start, start + 37)) for start in range(0, 1500, 37)]
+    assert np.array_equal(np.concatenate(pieces), predictions(learner, batch))
+
+
 def test_the_view_shows_the_weights_after_the_very_last_step():
     x, y = plane(40)
     batch = batch_of(x, y)
