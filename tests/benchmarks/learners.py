@@ -71,6 +71,9 @@ def race(shape, names, folder):
     def score(value):
         return "–" if math.isnan(value) else format(value, ".3f" if is_regression else ".1%")
 
+    # What a run costs with next to no learning, which no learner can beat.
+    floor = len(frame) / best_seconds(lambda: run(table, "NoChange").summary, 3.0)
+    yield ["NoChange", count_text(floor), *"––––––"]
     for name in names:
         moa_name, make_river = peers[name]
         learner = Learner.model_validate(name)
