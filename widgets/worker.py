@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from workbench.engine import Report, Run
 from workbench.errors import explain
+from workbench.events import ALARMS
 from workbench.experiment import Experiment
 from workbench.isolation import Isolation
 from workbench.live.opening import StoppedError, opening
@@ -177,7 +178,7 @@ class Worker:
             for event in reversed(learner.events):
                 if event.instance <= before:
                     break
-                if event.kind in ("drift", "member_drift"):
+                if event.kind in ALARMS:
                     self.alarm, self._paused, self._step_until = (index, event.instance), True, 0
 
     def _serve(self, run: Run, wait: float | None) -> None:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from operator import itemgetter
 from threading import Lock
 from typing import Any
 
@@ -95,8 +94,6 @@ class RecordReader:
         """For threads that ask one model for predictions."""
         self.classes: list[Any] | None = None
         """The schema's classes as the user gave them, if that has been worked out."""
-        are_numbers = len(columns) > 1 and all(cell.is_number for cell in self.cells)
-        self._pick_numbers = itemgetter(*(column.name for column in columns)) if are_numbers else None
 
     def probe(self, record: Mapping[Any, Any], position: int) -> Batch:
         """The waiting rows, and then one to predict, in which an unknown category counts as missing."""
@@ -128,12 +125,6 @@ class RecordReader:
             cell = self.unsettled.pop()
             if cell.categories:
                 cell.categories.forget(len(cell.column.categories))
-        if self._pick_numbers and type(record) is dict and len(record) == len(self.cells):
-            try:
-                if math.isfinite(math.fsum(numbers := self._pick_numbers(record))):
-                    return [*numbers]
-            except (KeyError, TypeError, ValueError, OverflowError):
-                pass  # Some value needs reading, or is at fault.
         values, by_key = self.blank.copy(), self.by_key
         for key, value in record.items():
             cell = by_key.get(key) or self._find(key, record, strict)

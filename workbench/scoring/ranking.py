@@ -9,19 +9,8 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_inline_helper, lean_kernel
-from workbench.lane_memory import load, turned
-from workbench.lanes import (
-    LANES,
-    Lanes,
-    in_lane,
-    lane_numbers,
-    larger,
-    largest,
-    smaller,
-    spread,
-    total,
-    where,
-)
+from workbench.lane_memory import turned
+from workbench.lanes import LANES, Lanes, in_lane, lane_numbers, spread, total, where
 from workbench.scoring.running import Cells, Tally, add_to_tally, moved_on, recent_of, room_in
 from workbench.scoring.scorer import Marked
 from workbench.state import Stateful
@@ -120,7 +109,8 @@ class Ranking(Stateful):
             return
         self.kept.append((rows.truth, rows.weight, votes))
         self.count += len(votes)
-        self.lightest, self.heaviest = _extremes(rows.weight, self.lightest, self.heaviest)
+        self.lightest = min(self.lightest, float(rows.weight.min()))
+        self.heaviest = max(self.heaviest, float(rows.weight.max()))
         if len(self.kept) > _MOST_PARTS:
             self.kept = [_joined(self.kept)]
 
@@ -129,16 +119,6 @@ def _joined(parts: list[_Part]) -> _Part:
     truths, weights, votes = zip(*parts, strict=True)
     widened = [padded(part, votes[-1].shape[1], axis=1) for part in votes]
     return np.concatenate(truths), np.concatenate(weights), np.concatenate(widened)
-
-
-@lean_kernel
-def _extremes(weights: Floats, lightest: float, heaviest: float) -> tuple[float, float]:
-    lows, highs, whole = spread(lightest), spread(heaviest), len(weights) & -LANES
-    for first in range(0, whole, LANES):
-        lows, highs = smaller(load(weights, (first,)), lows), larger(load(weights, (first,)), highs)
-    for weight in weights[whole:]:
-        lows, highs = smaller(weight, lows), larger(weight, highs)
-    return -largest(0.0 - lows), largest(highs)
 
 
 @lean_kernel

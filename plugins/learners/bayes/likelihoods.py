@@ -116,11 +116,11 @@ def add_to_class(counts: Floats, index: int, label: int, weight: float) -> None:
 
 def scores_to_votes(scores: Floats) -> None:
     """From logarithms, in place. One pass over a batch is far faster than a little of it in each row."""
-    exponentiate(scores.reshape(-1))
+    _exponentiate(scores.reshape(-1))
 
 
 @lean_kernel
-def exponentiate(numbers: Floats) -> None:
+def _exponentiate(numbers: Floats) -> None:
     whole = len(numbers) & -LANES
     for first in range(0, whole, LANES):
         store(numbers, (first,), exp(load(numbers, (first,))))

@@ -16,9 +16,9 @@ from workbench.plugins.learners.bayes.likelihoods import (
     STATISTICS,
     add_to_class,
     add_to_gaussians,
-    exponentiate,
     label_to_learn,
     log_density,
+    scores_to_votes,
     smoothing_at,
     times_category,
     usable,
@@ -115,7 +115,8 @@ class BayesModel(Model):
 
     def process(self, batch: Batch, votes: Floats) -> None:
         self.room = self.room or _new_room(self.tables)
-        call_kernel(self, _step, (self.tables, self.room), batch.rows, votes, votes.reshape(-1))
+        call_kernel(self, _step, (self.tables, self.room), batch.rows, votes)
+        scores_to_votes(votes)
 
 
 def _new_room(tables: Tables) -> Room:
@@ -129,7 +130,7 @@ def _new_room(tables: Tables) -> Room:
 
 
 @lean_kernel
-def _step(tables: Tables, room: Room, rows: Rows, votes: Floats, flat_votes: Floats) -> None:
+def _step(tables: Tables, room: Room, rows: Rows, votes: Floats) -> None:
     keep_loops_rolled()
     values, nominal, cells = room.values, len(tables.nominal), room.cells[: len(tables.nominal)]
     for row in range(len(rows.x)):
@@ -143,7 +144,6 @@ def _step(tables: Tables, room: Room, rows: Rows, votes: Floats, flat_votes: Flo
             _vote(tables, values, cells, room.scores, votes[row])
         if rows.flags[row] & LEARN:
             _learn(tables, values, cells, label_to_learn(rows, row), rows.weight[row])
-    exponentiate(flat_votes)
 
 
 @lean_inline_helper

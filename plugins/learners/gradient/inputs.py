@@ -107,14 +107,14 @@ def new_tile(encoder: Encoder, listed: int) -> Tile:
     width = len(encoder.sources)
     rows = min(max(_TILE_NUMBERS // (width + 3 * listed), 1), REFRESH_ROWS)
     room, entries = whole_lanes(rows), rows * listed + LANES
-    numbers, places = aligned((room * (LANES + 1) + rows * width + entries,)), np.zeros(rows + 1, np.uint64)
-    squares, ordinals, rest = (
-        numbers[: room * LANES],
-        numbers[room * LANES :][:room],
-        numbers[room * (LANES + 1) :],
+    return Tile(
+        ordinals=np.zeros(room),
+        dense=aligned((rows, width)),
+        squares=aligned((room * LANES,)),
+        starts=np.zeros(rows + 1, np.uint64),
+        listed=np.zeros(entries, np.uint64),
+        values=np.zeros(entries),
     )
-    dense = rest[: rows * width].reshape(rows, width)
-    return Tile(ordinals, dense, squares, places, np.zeros(entries, np.uint64), rest[rows * width :])
 
 
 @lean_inline_helper

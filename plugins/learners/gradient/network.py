@@ -154,7 +154,7 @@ def _forward(net: Network, target: Target, rows: MiniBatch, place: int, scratch:
         for unit in range(score_count(target) if is_last else net.widths[layer + 1]):
             above[unit] = dot(net.later.weights, unit_row, below, width + 1)
             unit_row += 1
-    if target.is_class:
+    if score_count(target) > 1:
         soften(scratch.scores, score_count(target), scratch.chances)
 
 

@@ -65,6 +65,6 @@ class LinearLearner(GradientLearner):
         crowding = 1.0
         if schema.task == "classification":
             # Every number's step moves the score, so many of them need shorter ones.
-            crowding = max(1.0, (schema.is_nominal.tolist().count(False) + 1) / _NUMBERS_AT_FULL_RATE)
+            crowding = max(1.0, (int((~schema.is_nominal).sum()) + 1) / _NUMBERS_AT_FULL_RATE)
         dense_rate = Rate(*(share * rate / crowding for rate in dense))
         return Pace(dense_rate, Rate(*(share * rate for rate in listed)), share * reach)

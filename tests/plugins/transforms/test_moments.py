@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 from workbench.plugins.transforms.moments import merge, new_moments, observe, variance
+
+
+def test_breast_cancer_mean_area():
+    moments = new_moments(1)
+    for value in [np.nan, *load_breast_cancer().data[:, 3], np.inf]:
+        observe(moments, 0, value)
+    assert (moments.mean[0], variance(moments, 0)) == pytest.approx((654.889, 123625.903), abs=1e-3)
 
 
 def test_missing_and_infinite_values_are_not_counted():

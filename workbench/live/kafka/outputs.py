@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.arrays import Floats
 from workbench.batch import PREDICT
-from workbench.events import Event
+from workbench.events import ALARMS, Event
 from workbench.live.kafka.lanes import Lot
 from workbench.live.kafka.sender import Sender
 from workbench.live.kafka.topics import Topics
@@ -56,7 +56,7 @@ class Outputs:
         for index, (track, told) in enumerate(zip(self._tracks, self._told, strict=True)):
             if fresh := list(takewhile(lambda event, told=told: event is not told, reversed(track.events))):  # type: ignore[misc]
                 self._told[index] = fresh[0]
-                alarms += [(event, track.name) for event in fresh if event.kind in ("drift", "member_drift")]
+                alarms += [(event, track.name) for event in fresh if event.kind in ALARMS]
         return [json.dumps({"learner": name, **event._asdict()}) for event, name in sorted(alarms)]
 
 
