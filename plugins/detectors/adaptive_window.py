@@ -40,15 +40,9 @@ def check_windows(expect: Expect, windows: Floats, count: int) -> None:
 
 
 @lean_inline
-def add_value(windows: Floats, index: int, value: float, delta: float) -> bool:
-    """Add a value. Returns whether the window was cut, because its mean rose or fell."""
-    return _add(windows, index, value, delta) != 0.0
-
-
-@lean_inline
 def add_error(windows: Floats, index: int, error: float, delta: float) -> bool:
-    """As `add_value`, but true only for a cut that leaves a higher mean."""
-    return _add(windows, index, error, delta) > 0.0
+    """Returns whether the window was cut and left with a higher mean."""
+    return add_value(windows, index, error, delta) > 0.0
 
 
 @lean_inline
@@ -101,8 +95,9 @@ def strongest_split(windows: Floats, index: int, delta: float, at_least: float) 
     return strongest
 
 
-@lean_inline_helper
-def _add(windows: Floats, index: int, value: float, delta: float) -> float:
+@lean_inline
+def add_value(windows: Floats, index: int, value: float, delta: float) -> float:
+    """Returns 0 if the window was not cut, 1 if a cut has left a higher mean, or else -1."""
     fresh = windows[index, _FRESH]
     cell = _BUCKETS + 2 * int(windows[index, _SETTLED] + fresh)
     windows[index, np.uint64(cell)] = value
@@ -116,7 +111,7 @@ def _add(windows: Floats, index: int, value: float, delta: float) -> float:
 
 @lean_helper
 def _review(windows: Floats, index: int, delta: float) -> float:
-    """Merge the fresh values, and cut. Returns 0 for no cut, 1 if the mean is now higher, or else -1."""
+    """Merge the fresh values, and cut."""
     window = windows[index]
     _merge(window)
     mean, was_cut = window_mean(windows, index), False

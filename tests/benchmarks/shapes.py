@@ -31,6 +31,14 @@ def _missing(rows):
     return frame.mask(gaps)
 
 
+def _mixed(rows):
+    """15 numbers and 5 columns of 6 categories, with 5 classes."""
+    frame = _clusters(rows, 20, 5, 10)
+    return frame.assign(
+        **{name: pd.qcut(frame[name], 6, list("dbfaec")).astype(str) for name in frame.columns[:5]}
+    )
+
+
 def _public(name):
     frame = pd.read_csv(DATA / name)
     return frame.astype({frame.columns[-1]: str})
@@ -51,6 +59,8 @@ SHAPES = {
     "Regression": lambda: _friedman(20_000),
     "1,000 rows": lambda: _clusters(1_000, 8, 2, 5),
     "A million rows": lambda: _clusters(1_000_000, 8, 2, 5),
+    "Long and mixed": lambda: _mixed(500_000),
+    "Long regression": lambda: _friedman(1_000_000),
 }
 
 

@@ -141,10 +141,14 @@ def _megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def start(window, **experiment):
+def fill_in(window, **experiment):
     from workbench.widgets.forms.drafts import Draft
 
     window.view.open_draft(Draft(experiment))
+
+
+def start(window, **experiment):
+    fill_in(window, **experiment)
     window.controls.pace.setValue(window.controls.pace.maximum())
     window.controls.start()
 

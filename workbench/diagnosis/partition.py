@@ -1,11 +1,12 @@
 """The best division of a signal into level stretches, and the best single step or ramp."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.arrays import Floats, Ints
-from workbench.compiled import kernel
+from workbench.compiled import inline, kernel
 
 SHORTEST = 20
 """The fewest rows between two changes."""
@@ -55,31 +56,71 @@ def _optimal_partition(sums: Floats, edges: Ints, penalty: float, previous: Ints
 
 def best_step(values: Floats, low: int, high: int) -> Ramp:
     margin = min(SHORTEST, (high - low) // 2)
-    starts = np.arange(margin, high - low - margin + 1)
-    return _best_of(values[low:high], low, starts, starts)
+    return _ramp(values, low, high, lambda tails: _search_steps(tails, margin))
 
 
 def best_ramp(values: Floats, low: int, high: int) -> Ramp:
-    """Searches a grid of starts and ends, and then finer grids around the best."""
-    length = high - low
-    start, end, reach = length // 2, length // 2, length / 2
+    return _ramp(values, low, high, _search_ramps)
+
+
+def _ramp(values: Floats, low: int, high: int, search: Callable[[Floats], tuple[int, int]]) -> Ramp:
+    mean, tails = _tail_sums(values[low:high])
+    start, end = search(tails)
+    gain, rise, share = _least_squares(tails, start, end)
+    return Ramp(low + start, low + end, mean - rise * share, mean + rise * (1 - share), gain)
+
+
+@kernel
+def _tail_sums(values: Floats) -> tuple[float, Floats]:
+    """The mean, and the running sum of each row's tail: the deviations from that row on."""
+    total = 0.0
+    for value in values:
+        total += value
+    mean, tail, tails = total / len(values), 0.0, np.zeros(len(values) + 2)
+    for row in range(len(values)):
+        tail -= values[row] - mean
+        tails[row + 2] = tails[row + 1] + tail
+    return mean, tails
+
+
+@inline
+def _least_squares(tails: Floats, start: int, end: int) -> tuple[float, float, float]:
+    """A ramp's gain, its rise, and its mean height. It is the mean of the steps at each of its rows."""
+    length, steps = len(tails) - 2, end - start + 1.0
+    covariance = (tails[end + 1] - tails[start]) / steps
+    total = length - end + (steps - 1) / 2
+    spread = length - end + (steps - 1) * (2 * steps - 1) / (6 * steps) - total**2 / length
+    return covariance**2 / spread, covariance / spread, total / length
+
+
+@kernel
+def _search_steps(tails: Floats, margin: int) -> tuple[int, int]:
+    best, most = margin, -1.0
+    for start in range(margin, len(tails) - 1 - margin):
+        gain = _least_squares(tails, start, start)[0]
+        if gain > most:
+            best, most = start, gain
+    return best, best
+
+
+@kernel
+def _search_ramps(tails: Floats) -> tuple[int, int]:
+    """A grid of starts and ends, and then finer grids around the best."""
+    length = len(tails) - 2
+    best, reach = (length // 2, length // 2), length / 2
     for _ in range(3):
-        offsets = np.linspace(-reach, reach, _GRID).astype(np.int64)
-        starts, ends = (np.clip(grid, 1, length - 1) for grid in np.meshgrid(start + offsets, end + offsets))
-        ramp = _best_of(values[low:high], low, starts[starts <= ends], ends[starts <= ends])
-        start, end, reach = ramp.start - low, ramp.end - low, reach / 6
-    return ramp
+        centre, most = best, -1.0
+        for across in range(_GRID):
+            end = _grid_point(centre[1], reach, across, length)
+            for along in range(_GRID):
+                start = _grid_point(centre[0], reach, along, length)
+                gain = _least_squares(tails, start, end)[0] if start <= end else -1.0
+                if gain > most:
+                    best, most = (start, end), gain
+        reach /= 6
+    return best
 
 
-def _best_of(values: Floats, offset: int, starts: Ints, ends: Ints) -> Ramp:
-    """Least squares for each candidate. A ramp is the mean of the steps at each row from start to end."""
-    mean, length, steps = values.mean(), len(values), ends - starts + 1.0
-    tails = np.concatenate(([0.0, 0.0], -np.cumsum(np.cumsum(values - mean))))
-    covariance = (tails[ends + 1] - tails[starts]) / steps
-    total = length - ends + (steps - 1) / 2
-    spread = length - ends + (steps - 1) * (2 * steps - 1) / (6 * steps) - total**2 / length
-    best = int(np.argmax(covariance**2 / spread))
-    rise = covariance[best] / spread[best]
-    before = mean - rise * total[best] / length
-    start, end = offset + int(starts[best]), offset + int(ends[best])
-    return Ramp(start, end, float(before), float(before + rise), float(rise * covariance[best]))
+@inline
+def _grid_point(centre: int, reach: float, place: int, length: int) -> int:
+    return min(max(centre + int(reach * (2 * place / (_GRID - 1) - 1)), 1), length - 1)

@@ -150,7 +150,8 @@ def _fit_slow_waves(values: Floats, cuts: list[int], noise: float) -> list[Wave]
 
     def best_of(cycles: Floats, tones: int) -> tuple[float, Floats]:
         angles = 2 * np.pi / len(values) * np.outer(cycles, np.arange(1, tones + 1))[..., None] * places
-        waves = np.concatenate([np.cos(angles), -np.sin(angles)], axis=1)
+        angles = angles.astype(np.float32)  # NumPy vectorises the sines of these only.
+        waves = np.concatenate([np.cos(angles), -np.sin(angles)], axis=1, dtype=np.float64)
         waves -= waves @ basis @ basis.T
         products, grams = waves @ means, waves @ waves.transpose(0, 2, 1) + 1e-6 * np.eye(2 * tones)
         weights = np.linalg.solve(grams, products[..., None])[..., 0]

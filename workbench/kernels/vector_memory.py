@@ -187,3 +187,10 @@ def totals(numbers: Floats, first: int) -> Vector:
 def fetch_row(table: NDArray[Any], row: int, line: int) -> None:
     """Ask for one of a row's cache lines."""
     fetch(np.int64(table.ctypes.data) + row * table.strides[0] + 64 * line)
+
+
+@lean_inline_helper
+def fetch_whole_row(table: NDArray[Any], row: int) -> None:
+    """Or the start of a long one, which the processor then follows by itself."""
+    for line in range(min((table.strides[0] + 63) // 64, 16)):
+        fetch_row(table, row, line)

@@ -57,7 +57,7 @@ class StateEncoder:
         if isinstance(value, np.ndarray):
             if value.dtype == object:
                 return {"objects": [self.encode(item) for item in value.flat], "shape": value.shape}
-            return {"array": self._array(value)}
+            return {"array": self._array(value)} | ({"aligned": True} if value.dtype.isalignedstruct else {})
         if isinstance(value, Stateful):
             return {"state": saved_name(type(value)), "fields": self._fields(value.saved_attributes())}
         if type(value) in _RECORDS.values():
@@ -123,6 +123,8 @@ class StateDecoder:
 
     def _object(self, data: dict[str, Any]) -> Any:
         match data:
+            case {"array": index, "aligned": True}:
+                return _as_aligned(self._arrays[index])
             case {"array": index}:
                 return self._arrays[index]
             case {"objects": items, "shape": shape}:
@@ -175,3 +177,9 @@ def check(value: Any) -> None:
                 state.check_state(Expect())
         except DAMAGE as error:
             raise DamagedStateError(f"{type(state).__name__}: {error}") from error
+
+
+def _as_aligned(records: np.ndarray) -> np.ndarray:
+    """NumPy's files lose this mark, and without it every kernel would be compiled again for the records."""
+    fields = {name: field[:2] for name, field in (records.dtype.fields or {}).items()}
+    return records.view(np.dtype(fields, align=True))

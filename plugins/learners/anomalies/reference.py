@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import Bools, Floats, Ints
-from workbench.compiled import lean_helper, lean_inline_helper, lean_kernel
+from workbench.compiled import kernel, lean_helper, lean_inline_helper, lean_kernel
 from workbench.plugins.robust_scales import UNITS_PER_CHANGE
 from workbench.state import Stateful
 
@@ -140,29 +140,31 @@ def _beyond_knee(value: float, centre: float, unit: float, knee: float) -> float
     return math.copysign(knee + 2.0 * math.log1p(max(excess, 0.0)) + min(excess, knee), gap)
 
 
-@lean_kernel
-def _fill_gaps(points: Singles, donors: Singles) -> None:
+@kernel
+def _fill_gaps(points: Singles, sample: Singles) -> None:
+    donors = sample[:, :: sample.shape[1] // _DONORS | 1].copy()
+    distances = np.empty(donors.shape[1])
     for row in range(points.shape[1]):
         for coordinate in range(len(points)):
             if points[coordinate, row] != points[coordinate, row]:
-                _fill_row(points, row, donors)
+                _fill_row(points, row, donors, distances)
                 break
 
 
 @lean_helper
-def _fill_row(points: Singles, row: int, donors: Singles) -> None:
-    """From the nearest of some donors. Where that lacks the cell too, it becomes the centre."""
-    nearest, least = 0, math.inf
-    for donor in range(0, donors.shape[1], donors.shape[1] // _DONORS | 1):
-        distance = 0.0
-        for coordinate in range(len(points)):
-            own, other = points[coordinate, row], donors[coordinate, donor]
-            if other != other:
-                distance += 2.0 if own == own else _KNEE**2
-            elif own == own:
-                distance += (own - other) ** 2
-        if distance < least:
-            nearest, least = donor, distance
+def _fill_row(points: Singles, row: int, donors: Singles, distances: Floats) -> None:
+    """From the nearest donor. Where that lacks the cell too, it becomes the centre."""
+    distances[:] = 0.0
+    for coordinate in range(len(points)):
+        own, others = points[coordinate, row], donors[coordinate]
+        for_a_gap = 2.0 if own == own else _KNEE**2
+        for donor in range(len(distances)):
+            squared = (own - others[donor]) ** 2 if own == own else 0.0
+            distances[donor] += squared if others[donor] == others[donor] else for_a_gap
+    nearest = 0
+    for donor in range(len(distances)):
+        if distances[donor] < distances[nearest]:
+            nearest = donor
     for coordinate in range(len(points)):
         if points[coordinate, row] != points[coordinate, row]:
             given = donors[coordinate, nearest]

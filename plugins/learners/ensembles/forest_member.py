@@ -20,6 +20,7 @@ from workbench.plugins.learners.trees.core.pools import free_subtrees, must_paus
 from workbench.plugins.learners.trees.core.regression import (
     Fits,
     centroid_distance,
+    fetch_fits,
     learn_target,
     linear_estimate,
     new_root,
@@ -214,6 +215,7 @@ def _regress(
             leaf = _leaf_for(tree, root, x, routed_from, row, ways)
             estimate = linear_estimate(tree, fits, leaf, x, row)
             if root == state.root:
+                fetch_fits(tree, fits, rows.y, routed_from, row, ways)
                 votes[row, 0] = prediction(tree, fits, leaf, estimate)
                 if len(nearness.distances):
                     nearness.distances[row] = centroid_distance(tree, fits, leaf, nearness.inverse_units, row)

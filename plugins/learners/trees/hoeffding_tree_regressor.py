@@ -13,6 +13,7 @@ from workbench.plugins.learners.trees.core.pools import must_pause
 from workbench.plugins.learners.trees.core.regression import (
     BANDS,
     Fits,
+    fetch_fits,
     fits_for_all_nodes,
     forget_lines,
     forget_targets,
@@ -96,6 +97,7 @@ def _advance(tree: Tree, fits: Fits, rows: Rows, votes: Floats, ways: Ways, star
         if must_pause(tree, learns, 0, 1):
             return row
         leaf = route_in_turn(tree, x, start, row, ways)
+        fetch_fits(tree, fits, rows.y, start, row, ways)
         estimate = linear_estimate(tree, fits, leaf, x, row)
         if rows.flags[row] & PREDICT:
             votes[row, 0] = prediction(tree, fits, leaf, estimate)

@@ -127,7 +127,7 @@ def test_the_shared_window_holds_what_its_twin_holds():
     values[700] = 1e12
     windows, twin = adaptive.new_windows(3), slow_detectors.SlowWindow(0.01)
     for value in values:
-        assert adaptive.add_value(windows, 1, value, 0.01) == twin.add(value)
+        assert bool(adaptive.add_value(windows, 1, value, 0.01)) == twin.add(value)
         assert adaptive.window_width(windows, 1) == len(twin.values)
     assert adaptive.window_mean(windows, 1) == pytest.approx(np.mean(twin.values))
     assert adaptive.window_variance(windows, 1) == pytest.approx(np.var(twin.values))

@@ -27,7 +27,7 @@ def places(data, path=()):
             data = fields
     for key, item in data.items() if isinstance(data, dict) else enumerate(data):
         here = (*path, key) if isinstance(key, str) else path
-        if type(item) is int or (isinstance(item, dict) and [*item] in (["array"], ["scalar"])):
+        if type(item) is int or (isinstance(item, dict) and [*item][:1] in (["array"], ["scalar"])):
             yield data, key, ".".join(here)
         elif isinstance(item, list | dict):
             yield from places(item, here)
@@ -37,7 +37,7 @@ def damage(holder, key, arrays, how, random):
     if type(holder[key]) is int:
         holder[key] = how if how in WRONG_NUMBERS else holder[key] + int(random.choice([-1, 1]))
     else:
-        (index,) = holder[key].values()
+        index, *_ = holder[key].values()
         arrays[index] = _damaged(arrays[index].copy(), how, random)
 
 

@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ from workbench import Result, WorkbenchError, run
 from workbench.cli import main
 from workbench.plugins.evaluators import Prequential
 from workbench.plugins.learners import HoeffdingTree, Majority, NaiveBayes, OnDrift, Saved
+from workbench.plugins.learners.trees.core.layout import NODE
 from workbench.plugins.streams import SEA, Agrawal, Drifting, File, Table
 
 
@@ -59,6 +61,12 @@ def test_a_result_reopens_whole(result, saved):
         pd.testing.assert_frame_equal(getattr(reopened, table), getattr(result, table), check_exact=True)
     assert reopened.libraries["numpy"] == np.__version__
     assert reopened.model().view().tree.test == result.model().view().tree.test
+
+
+def test_a_reopened_tree_has_the_type_for_which_its_kernel_was_compiled(tmp_path):
+    run(SEA(), HoeffdingTree(), instances=1000).save(tmp_path / "run.wbr")
+    nodes = Result.load(tmp_path / "run.wbr").learners[0].model.tree.nodes
+    assert numba.from_dtype(nodes.dtype) == numba.from_dtype(NODE)
 
 
 def test_a_result_of_a_table_reopens_and_says_why_it_cannot_run_again(frame, tmp_path):

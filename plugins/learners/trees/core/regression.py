@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats, padded
 from workbench.compiled import lean_helper, lean_inline_helper
-from workbench.kernels.vector_memory import load, store
+from workbench.kernels.vector_memory import fetch_whole_row, load, store
 from workbench.kernels.vectors import VECTOR_WIDTH, Vector, larger, smaller, spread, square_root, total, where
 from workbench.plugins.learners.trees.core.growth import note_attempt, split
 from workbench.plugins.learners.trees.core.layout import (
@@ -27,7 +27,14 @@ from workbench.plugins.learners.trees.core.layout import (
     Tree,
 )
 from workbench.plugins.learners.trees.core.pools import forget_statistics, may_add_nodes, new_leaf
-from workbench.plugins.learners.trees.core.routing import open_branch
+from workbench.plugins.learners.trees.core.routing import (
+    LATER,
+    SOONER,
+    Ways,
+    is_large,
+    leaf_ahead,
+    open_branch,
+)
 from workbench.plugins.learners.trees.core.split_search import best_split
 from workbench.plugins.learners.trees.core.statistics import count_class, observe, read_row
 
@@ -114,6 +121,24 @@ def inherit(tree: Tree, fits: Fits, index: int) -> None:
 
 
 @lean_inline_helper
+def _band_of(fits: Fits, index: int, target: float) -> int:
+    fit = fits.targets[index]
+    from_middle = (target - fit.mean) / (_BAND_WIDTH * math.sqrt(fit.variance) + 1e-300)
+    return int(min(BANDS / 2 + from_middle, BANDS - 1.0)) if from_middle > -BANDS / 2 else 0
+
+
+@lean_inline_helper
+def fetch_fits(tree: Tree, fits: Fits, targets: Floats, start: int, row: int, ways: Ways) -> None:
+    """After `route_in_turn`, prefetch the coming leaves' lines, and the one band that each will learn."""
+    if is_large(tree):
+        later, sooner = leaf_ahead(ways, start, row, LATER), leaf_ahead(ways, start, row, SOONER)
+        fetch_whole_row(fits.targets, later)
+        fetch_whole_row(fits.lines, later)
+        band = _band_of(fits, sooner, targets[min(row + SOONER, len(targets) - 1)])
+        fetch_whole_row(tree.gaussians, tree.records[sooner, band])
+
+
+@lean_inline_helper
 def _deviations(tree: Tree, fits: Fits, index: int, place: int) -> Vector:
     """Eight numbers less their means, held within bounds; 0 for a missing one."""
     values = load(tree.scratch, (VALUES, place))
@@ -187,8 +212,7 @@ def learn_target(
     leaf.lead = _MEMORY * leaf.lead + weight * (
         abs(deviation) - abs(target - _bounded(fits, index, estimate))
     )
-    from_middle = deviation / (_BAND_WIDTH * math.sqrt(fit.variance) + 1e-300)
-    band = int(min(BANDS / 2 + from_middle, BANDS - 1.0)) if from_middle > -BANDS / 2 else 0
+    band = _band_of(fits, index, target)
     fit.band_sums[band] += weight * target
     fit.weight += weight
     share = weight / fit.weight

@@ -16,8 +16,9 @@ Ways = NDArray[np.uint32]
 _REACHED, _MOVING = range(2)
 _ROWS_AHEAD = 128
 _CACHED_BYTES = 400_000
-"""A smaller tree stays in the processor's cache."""
 _GAUSSIAN_LINES = 7
+LATER, SOONER = 6, 3
+"""So many rows ahead a leaf is prefetched, and then the records that it points to."""
 
 
 @lean_inline_helper
@@ -44,7 +45,7 @@ def route(tree: Tree, index: int, x: Floats, row: int) -> tuple[int, int]:
 
 
 def room_for_ways() -> Ways:
-    return np.empty((2, _ROWS_AHEAD), np.uint32)
+    return np.zeros((2, _ROWS_AHEAD), np.uint32)
 
 
 @lean_inline_helper
@@ -54,13 +55,24 @@ def route_in_turn(tree: Tree, x: Floats, start: int, row: int, ways: Ways) -> in
     One row's steps must wait for each other, and in a large tree for memory. Many rows' steps need not.
     """
     turn = (row - start) & (_ROWS_AHEAD - 1)
-    rows = min(_ROWS_AHEAD, len(x) - row + turn)
     if not turn:
-        _route_together(tree, x, row, rows, ways)
-    if tree.state[0].bytes > _CACHED_BYTES:
-        _fetch_leaves(tree, ways[_REACHED, min(turn + 6, rows - 1)], ways[_REACHED, min(turn + 3, rows - 1)])
+        _route_together(tree, x, row, min(_ROWS_AHEAD, len(x) - row), ways)
+    if is_large(tree):
+        _fetch_leaves(tree, leaf_ahead(ways, start, row, LATER), leaf_ahead(ways, start, row, SOONER))
     index = ways[_REACHED, turn]
     return index if tree.nodes[index].feature == LEAF else route(tree, index, x, row)[0]
+
+
+@lean_inline_helper
+def is_large(tree: Tree) -> bool:
+    """Whether it has outgrown the processor's cache, so that its records are worth prefetching."""
+    return tree.state[0].bytes > _CACHED_BYTES
+
+
+@lean_inline_helper
+def leaf_ahead(ways: Ways, start: int, row: int, ahead: int) -> int:
+    """Where the row so far ahead will probably arrive."""
+    return ways[_REACHED, min(((row - start) & (_ROWS_AHEAD - 1)) + ahead, _ROWS_AHEAD - 1)]
 
 
 @lean_helper
@@ -86,9 +98,10 @@ def _fetch_leaves(tree: Tree, later: int, sooner: int) -> None:
     fetch_row(tree.records, later, 0)
     fetch_row(tree.numeric, later, 0)
     fetch_row(tree.nodes, later, 1)
-    for label in range(tree.state[0].classes):
-        for line in range(_GAUSSIAN_LINES):
-            fetch_row(tree.gaussians, tree.records[sooner, label], line)
+    if not tree.state[0].regression:
+        for label in range(tree.state[0].classes):
+            for line in range(_GAUSSIAN_LINES):
+                fetch_row(tree.gaussians, tree.records[sooner, label], line)
 
 
 @lean_helper
