@@ -67,6 +67,10 @@ def write_files(rows, folder):
     load = 100 + 20 * np.sin(2 * np.pi * hours / 24) + frame["amount"] / 10
     times = pd.date_range("1995-01-01", periods=rows, freq="15min")
     pd.DataFrame({"time": times, "load": load.round(2)}).to_csv(folder / "load.csv", index=False)
+    day, shop = np.divmod(np.arange(rows), max(rows // 1_000, 2))
+    sold = (1 + shop % 9) * (frame["amount"] / 5 + 10 * (day % 7 > 4) + day / 100)
+    sales = {"day": np.datetime64("2020-01-01") + day, "shop": np.char.add("s", shop.astype(str))}
+    pd.DataFrame(sales | {"sold": sold.round()}).to_csv(folder / "sales.csv", index=False)
 
 
 def orders_file(folder, targets=("status",)):
@@ -81,14 +85,19 @@ def experiment_of(feature, folder):
 
 def features(folder):
     """Each with its command and its call."""
-    path, load, out = orders_file(folder), folder / "load.csv", folder / "out.csv"
+    path, out = orders_file(folder), folder / "out.csv"
     stream, tree = File(path=path), ["run", "--stream", path, "--learner", "HoeffdingTree"]
     for index, feature in enumerate(RUNS):
         (experiment := experiment_of(feature, folder)).save(recipe := folder / f"{index}.toml")
         yield feature, ["run", recipe], partial(run, experiment)
     yield "Survey", ["describe", path], partial(survey, stream)
     yield "Diagnose", ["diagnose", path], partial(diagnose, stream)
-    yield "Forecast", ["forecast", load], partial(forecast, File(path=load))
+    for name, series in (("one series, 96 steps", "load.csv"), ("series of 1,000 days", "sales.csv")):
+        yield (
+            f"Forecast, {name}",
+            ["forecast", folder / series],
+            partial(forecast, File(path=folder / series)),
+        )
     with_predictions = partial(run, stream, "HoeffdingTree", predictions=out)
     yield "A tree, with its predictions", [*tree, "--predictions", out], with_predictions
     figure, saved = folder / "plot.pdf", folder / "run.wbr"

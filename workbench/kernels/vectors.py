@@ -132,7 +132,7 @@ def _reduction(combine: Callable[..., Any]) -> Any:
     return _define(emit, 1, emit, types.float64)
 
 
-total, largest = _reduction(ir.IRBuilder.fadd), _reduction(larger)
+total, largest, smallest = _reduction(ir.IRBuilder.fadd), _reduction(larger), _reduction(smaller)
 
 
 def _exponent_bits(builder: Any, vector: Any) -> Any:

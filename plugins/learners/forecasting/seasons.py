@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.arrays import Floats
+from workbench.compiled import kernel, summing
 from workbench.plugins.learners.forecasting.cadence import LONGEST_SEASON
 
 _HARMONIC_PRICE = 2.0
@@ -28,7 +29,7 @@ def find_seasons(values: Floats, likely: Sequence[int]) -> tuple[int, ...]:
     first = next((each for each in likely if _evidence(noise, each) > _EVIDENCE_FOR_CALENDAR), None)
     if not (first := first or _best_season(noise, [], _EVIDENCE_FOR_OTHERS)):
         return ()
-    noise = _clipped(_whitened(values - repeated(season_shape(values, first, 0.0)[0], len(values)))[0])
+    noise = _clipped(_whitened(_without(values, season_shape(values, first, 0.0)[0]))[0])
     second = _best_season(noise, [length for length in likely if length != first], 2.5 * _EVIDENCE_FOR_OTHERS)
     return (first,) if not second or second == first else (min(first, second), max(first, second))
 
@@ -39,7 +40,7 @@ def season_shapes(values: Floats, seasons: Sequence[int]) -> tuple[list[Floats],
     freedom = 0.0
     for length in seasons:
         shape, own = season_shape(values, length)
-        shapes, freedom, values = [*shapes, shape], freedom + own, values - repeated(shape, len(values))
+        shapes, freedom, values = [*shapes, shape], freedom + own, _without(values, shape)
     return shapes, values, freedom
 
 
@@ -51,19 +52,15 @@ def season_shape(values: Floats, length: int, shrinkage: float = 1.0) -> tuple[F
     shape, unit = np.zeros(length), float(np.ptp(values))
     if len(values) < length + 3 or not unit:
         return shape, 0.0
-    values, phases = values / unit, np.arange(1, len(values)) % length
+    values, turns = values / unit, np.exp(-2j * np.pi / length * np.arange(length // 2 + 1))
     for _ in range(2):  # The second round's trend and whitening are not misled by the season itself.
-        noise, memory = _whitened(values - repeated(shape, len(values)))
-        noise = _clipped(noise) if shape.any() else noise
-        harmonics, power = _harmonics(noise + (shape - memory * np.roll(shape, 1))[phases], length)
-        turns = np.exp(-2j * np.pi * np.arange(1, len(harmonics) + 1) / length)
+        noise, memory = _whitened(_without(values, shape))
+        harmonics, power = _harmonics(_with_season(noise, shape, memory), length)
         gains = 1.0 - shrinkage / np.maximum(power, shrinkage + 1e-9)
-        shape = np.fft.irfft(np.append(0.0, gains * harmonics / (1.0 - memory * turns)), length)
+        harmonics[1:] *= gains / (1.0 - memory * turns[1:])
+        harmonics[0] = 0.0
+        shape = np.fft.irfft(harmonics, length)
     return shape * unit, 2.0 * float(gains.sum())
-
-
-def repeated(shape: Floats, count: int) -> Floats:
-    return shape[np.arange(count) % len(shape)]
 
 
 def tamed(values: Floats) -> Floats:
@@ -76,39 +73,98 @@ def tamed(values: Floats) -> Floats:
     return values if len(known) == len(values) else np.interp(np.arange(len(values)), known, values[known])
 
 
+@kernel
 def slope_of(values: Floats) -> float:
-    steps = np.arange(len(values)) - (len(values) - 1) / 2
-    return float(steps @ values / (steps @ steps)) if len(values) > 1 else 0.0
+    count, covariance = len(values), 0.0
+    for step in range(count):
+        covariance += (step - (count - 1) / 2) * values[step]
+    return covariance / (count * (count**2 - 1.0) / 12) if count > 1 else 0.0
 
 
+@kernel
+def _without(values: Floats, shape: Floats) -> Floats:
+    rest = np.empty(len(values))
+    for step in range(len(values)):
+        rest[step] = values[step] - shape[step % len(shape)]
+    return rest
+
+
+@kernel
 def _whitened(values: Floats) -> tuple[Floats, float]:
     """One for each value but the first, and the share of the value before that was taken off."""
-    flat = values - slope_of(values) * np.arange(len(values))
-    flat -= flat.mean()
-    memory = min(max(float(flat[1:] @ flat[:-1] / (flat @ flat + 1e-24)), 0.0), 1.0)
-    noise = flat[1:] - memory * flat[:-1]
-    return noise - noise.mean(), memory
+    flat, noise, slope = np.empty(len(values)), np.empty(len(values) - 1), slope_of(values)
+    for step in range(len(flat)):
+        flat[step] = values[step] - slope * step
+    _centre(flat)
+    memory = min(max(_dot(flat[1:], flat[:-1]) / (_dot(flat, flat) + 1e-24), 0.0), 1.0)
+    for step in range(len(noise)):
+        noise[step] = flat[step + 1] - memory * flat[step]
+    _centre(noise)
+    return noise, memory
 
 
+@kernel
 def _clipped(noise: Floats) -> Floats:
-    fence = 4.0 * np.abs(noise).mean()
-    noise = np.minimum(np.maximum(noise, -fence), fence)
-    return np.asarray(noise - noise.mean())
+    clipped, fence = np.empty(len(noise)), 0.0
+    for value in noise:
+        fence += 4.0 * abs(value) / len(noise)
+    for step in range(len(noise)):
+        clipped[step] = min(max(noise[step], -fence), fence)
+    _centre(clipped)
+    return clipped
+
+
+@kernel
+def _with_season(noise: Floats, shape: Floats, memory: float) -> Floats:
+    """The season put back, whitened as the noise was. Where it was out, what is left can be clipped."""
+    whole = _clipped(noise) if _dot(shape, shape) else noise.copy()
+    for step in range(len(whole)):
+        whole[step] += shape[(step + 1) % len(shape)] - memory * shape[step % len(shape)]
+    return whole
+
+
+@kernel
+def _phase_means(noise: Floats, length: int) -> tuple[Floats, float]:
+    """And the variance of the noise around them."""
+    means, squares = np.zeros(length), 0.0
+    for first in range(min(length, len(noise))):
+        at_phase, mean = noise[first::length], 0.0
+        for value in at_phase:
+            mean += value / len(at_phase)
+        for value in at_phase:
+            squares += (value - mean) ** 2
+        means[(first + 1) % length] = mean
+    # With few cycles, what is left says little of the noise, so it leans towards the whole variance.
+    return means, (squares + 2.0 * _dot(noise, noise) / len(noise)) / (len(noise) - length + 2.0) + 1e-20
+
+
+@summing
+def _dot(left: Floats, right: Floats) -> float:
+    product = 0.0
+    for step in range(len(left)):
+        product += left[step] * right[step]
+    return product
+
+
+@summing
+def _centre(values: Floats) -> None:
+    mean = 0.0
+    for step in range(len(values)):
+        mean += values[step]
+    mean /= len(values)
+    for step in range(len(values)):
+        values[step] -= mean
 
 
 def _harmonics(noise: Floats, length: int) -> tuple[np.ndarray, Floats]:
-    """Those of the mean at each phase, and the power of each over that of the noise."""
-    phases = np.arange(1, len(noise) + 1) % length
-    means = np.bincount(phases, noise, length) / np.maximum(np.bincount(phases, None, length), 1)
-    left, freedom = noise - means[phases], len(noise) - length
-    # With few cycles, what is left says little of the noise, so it leans towards the whole variance.
-    variance = (left @ left + 2.0 * (noise @ noise) / len(noise)) / (freedom + 2.0) + 1e-20
-    harmonics = np.fft.rfft(means)[1:]
-    return harmonics, len(noise) * np.abs(harmonics / length) ** 2 / variance
+    """Those of the mean at each phase, and the power of each but the constant over that of the noise."""
+    means, variance = _phase_means(noise, length)
+    harmonics = np.fft.rfft(means)
+    return harmonics, np.abs(harmonics[1:]) ** 2 * (len(noise) / length**2 / variance)
 
 
 def _evidence(noise: Floats, length: int) -> float:
-    return float(np.cumsum(_harmonics(noise, length)[1] - _HARMONIC_PRICE).max())
+    return float((_harmonics(noise, length)[1] - _HARMONIC_PRICE).cumsum().max())
 
 
 def _best_season(noise: Floats, likely: Sequence[int], needed: float) -> int | None:

@@ -10,10 +10,23 @@ from numpy.typing import NDArray
 
 from workbench.arrays import Floats
 from workbench.batch import LEARN, Batch
+from workbench.kernels.vectors import whole_vectors
 from workbench.plugins.learners.forecasting.bank import HIGHEST, LOWEST, MEMORY, Bank, follow, new_bank, vote
 from workbench.plugins.learners.forecasting.forecaster import Forecaster, Past, Steps
 from workbench.plugins.learners.forecasting.seasons import season_shapes, slope_of, tamed
-from workbench.plugins.learners.forecasting.smoothing import SMOOTHER
+from workbench.plugins.learners.forecasting.smoothing import (
+    ALPHA,
+    BETA,
+    CORRECTS,
+    DAMPING,
+    GAMMA,
+    LEVEL,
+    MULTIPLIES,
+    PRICE,
+    TABLE_ROWS,
+    TOLERANCE,
+    TREND,
+)
 from workbench.state import ANY, Expect
 
 KEPT = 24
@@ -52,12 +65,13 @@ class Smoothers(Forecaster):
 
     def __init__(self, choices: Choices, horizon: int) -> None:
         self.choices, self.horizon = choices, horizon
-        self.bank = new_bank(np.zeros(1, SMOOTHER), np.zeros((1, 1)), np.zeros((1, 1)), horizon)
+        self.bank = _whole(new_bank(np.zeros((TABLE_ROWS, 1)), np.zeros((1, 1)), np.zeros((1, 1)), horizon))
 
     def check_state(self, expect: Expect) -> None:
         bank = self.bank
-        (count,) = expect.array(bank.smoothers, SMOOTHER, ANY)
-        expect.that(all(min(expect.array(each, np.float64, count, ANY)) for each in (bank.short, bank.long)))
+        _, count = expect.array(bank.smoothers, np.float64, TABLE_ROWS, ANY)
+        expect.that(count == whole_vectors(count))
+        expect.that(all(min(expect.array(each, np.float64, ANY, count)) for each in (bank.short, bank.long)))
         fresh = new_bank(bank.smoothers, bank.short, bank.long, self.horizon)
         expect.like(bank, fresh)
         expect.that(np.array_equal(bank.group_of, fresh.group_of))
@@ -68,12 +82,12 @@ class Smoothers(Forecaster):
         flags = np.full(len(known), LEARN, np.uint8)
         steps = Steps(past.first_slot + known, np.diff(known, prepend=-1), past.values[known], flags)
         follow(bank, steps, np.zeros((0, self.horizon)))
-        smoothers = bank.smoothers
-        is_plain = (
-            (smoothers["beta"] == 0) & (smoothers["trend"] == 0) & np.isin(smoothers["alpha"], (0.3, 1.0))
-        )
-        best = np.argsort(-bank.weights.sum(axis=1) + 1e-6 * _ranks(bank.losses[:, 0]), kind="stable")[:KEPT]
-        self.bank = bank.only(np.union1d(best, np.flatnonzero(is_plain)))
+        smoothers = bank.smoothers[:, : np.count_nonzero(bank.smoothers[PRICE] < np.inf)]
+        is_plain = (smoothers[BETA] == 0) & (smoothers[TREND] == 0)
+        is_plain &= (smoothers[ALPHA] == 0.3) | (smoothers[ALPHA] == 1.0)
+        # With the best side by side, most vectors have no weight and need not forecast.
+        order = np.lexsort((bank.losses[0, : len(is_plain)], -bank.weights[:, : len(is_plain)].sum(axis=0)))
+        self.bank = bank.only(np.append(order[:KEPT], order[KEPT:][is_plain[order[KEPT:]]]))
         vote(self.bank)
 
     def follow(self, steps: Steps, batch: Batch, paths: Floats) -> None:
@@ -93,16 +107,20 @@ def _started(choices: Choices, past: Past, horizon: int) -> Bank:
         shapes, rest, freedom = season_shapes(np.log(values) if form == 2 else values, seasons)
         for table, shape in zip(tables, shapes, strict=False):
             table[form] = np.roll(np.expm1(shape) if form == 2 else shape, past.first_slot % len(shape))
-        forgetting = 1.0 + smoothers["gamma"] * len(values) / seasons[-1]
-        smoothers["price"] += (
+        forgetting = 1.0 + smoothers[GAMMA] * len(values) / seasons[-1]
+        smoothers[PRICE] += (
             (forms == form) * _SHAPE_PRICE * freedom * min(1.0, MEMORY / len(values)) / forgetting
         )
         slopes[form] = slope_of(np.exp(rest) if form == 2 else rest)
-    smoothers["level"] = values[0]
-    smoothers["trend"] = drifts * slopes[forms] * (len(values) >= _FEWEST_FOR_TREND)
-    bank = new_bank(smoothers, tables[0][forms], tables[1][forms], horizon)
+    smoothers[LEVEL] = values[0]
+    smoothers[TREND] = drifts * slopes[forms] * (len(values) >= _FEWEST_FOR_TREND)
+    bank = new_bank(smoothers, tables[0].T[:, forms], tables[1].T[:, forms], horizon)
     bank.seen[LOWEST], bank.seen[HIGHEST] = values.min(), values.max()
-    return bank
+    return _whole(bank)
+
+
+def _whole(bank: Bank) -> Bank:
+    return bank.only(np.arange(len(bank.errors)))
 
 
 @lru_cache(64)
@@ -112,12 +130,12 @@ def _grid(choices: Choices, has_season: bool, can_multiply: bool) -> tuple[NDArr
     alpha = np.array([rate for rate, _, _ in rows])
     trend_rate, damping, drift = np.array([trend for _, trend, _ in rows]).T
     form, season_rate = np.array([seasoning for _, _, seasoning in rows]).T
-    smoothers = np.zeros(len(rows), SMOOTHER)
-    smoothers["alpha"], smoothers["damping"], smoothers["multiplies"] = alpha, damping, form == 2
-    smoothers["beta"], smoothers["gamma"] = alpha * trend_rate, (1 - alpha) * season_rate
-    smoothers["price"] = _DRIFT_PRICE * drift
+    smoothers = np.zeros((TABLE_ROWS, len(rows)))
+    smoothers[ALPHA], smoothers[DAMPING], smoothers[MULTIPLIES] = alpha, damping, form == 2
+    smoothers[BETA], smoothers[GAMMA] = alpha * trend_rate, (1 - alpha) * season_rate
+    smoothers[PRICE] = _DRIFT_PRICE * drift
     if choices.is_robust:
-        smoothers["corrects"], smoothers["tolerance"] = 1.0, np.where(alpha <= 0.5, 4.0, 0.0)
+        smoothers[CORRECTS], smoothers[TOLERANCE] = 1.0, np.where(alpha <= 0.5, 4.0, 0.0)
     return smoothers, drift, form.astype(np.int64)
 
 
@@ -127,7 +145,3 @@ def _seasonings(choices: Choices, has_season: bool, can_multiply: bool) -> Itera
     if has_season:
         forms = sorted({2 if multiplies and can_multiply else 1 for multiplies in choices.multiplies})
         yield from product(forms, choices.season_rates)
-
-
-def _ranks(values: Floats) -> NDArray[Any]:
-    return np.argsort(np.argsort(values, kind="stable"))
