@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from workbench.batch import Batch
 from workbench.diagnosis.changes import Change, Season
-from workbench.diagnosis.findings import Cluster, Finding, clusters_of, search
+from workbench.diagnosis.findings import Cluster, Finding, Search, clusters_of, search
 from workbench.diagnosis.kinds import Evidence, Verdict, evidence_for
 from workbench.diagnosis.rule import Rule
 from workbench.diagnosis.sample import Sample, Span, cells_of
 from workbench.diagnosis.seasons import Wave
 from workbench.diagnosis.signals import RULE_ASPECTS, Coding, Key, Signal
+from workbench.processes.parallel import do_all, thread_count
 
 FALSE_ALARMS = 0.02
 """The accepted chance that a steady stream gets any change."""
 _LEAST_SEASON, _SAME_PERIOD, _SAME_LEVEL, _LEAST_EXPLAINED = 0.03, 0.04, 0.3, 0.005
+_LONG_SIGNAL = 20_000
 
 
 class Detection:
@@ -125,11 +128,8 @@ class Detection:
         self, signals: Iterator[Signal], count: int, on_progress: Callable[[float], object]
     ) -> list[Finding]:
         findings = []
-        for done, (key, values) in enumerate(signals):
+        for done, ((key, values), found) in enumerate(self._searched(signals, FALSE_ALARMS / 2 / count)):
             on_progress(min(done / count, 1))
-            found = search(
-                key, values, self.codings[key.column], FALSE_ALARMS / 2 / count, self.sample.calendar
-            )
             if key.aspect == "level":
                 self._level_waves[key.column] = found.seasons
             findings += found.findings
@@ -140,6 +140,15 @@ class Detection:
                 )
                 self._waves += [(share, wave, key.column) for share, wave in shares if share > _LEAST_SEASON]
         return findings
+
+    def _searched(self, signals: Iterator[Signal], false_alarms: float) -> Iterator[tuple[Signal, Search]]:
+        """A few at a time, which bounds the memory. NumPy frees the GIL for long enough only on long ones."""
+        while some := list(islice(signals, 4 * thread_count())):
+            searches = [
+                partial(search, key, values, self.codings[key.column], false_alarms, self.sample.calendar)
+                for key, values in some
+            ]
+            yield from zip(some, do_all(searches, at_once=len(self.sample) >= _LONG_SIGNAL), strict=True)
 
     def _earlier_likeness(self, index: int) -> Span | None:
         """The latest period since which every signal that moved has moved back."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
 
 from workbench.arrays import Bools, Floats, Ints
 from workbench.batch import Batch
@@ -17,6 +18,14 @@ from workbench.diagnosis.signals import Coding, Key, Signal, filled
 
 FEWEST_LABELS = 100
 _MOST_OUTPUTS, _MOST_TRAINED, _MOST_INPUTS, _STRETCHES, _EARLY_SHARE = 6, 15_000, 40, 40, 0.3
+_BOOSTING = {
+    "max_iter": 25,
+    "learning_rate": 0.25,
+    "max_leaf_nodes": 10,
+    "max_bins": 63,
+    "early_stopping": False,
+    "random_state": 0,
+}
 
 
 class Regressor:
@@ -26,17 +35,12 @@ class Regressor:
         self.slopes = ridge(inputs, outputs)
         pulls = np.abs(self.slopes) * inputs.std(axis=0)[:, None]
         self.kept = np.argsort(-pulls.max(axis=1))[:_MOST_INPUTS]
-        self.trees = [
-            HistGradientBoostingRegressor(
-                max_iter=25,
-                learning_rate=0.25,
-                max_leaf_nodes=10,
-                max_bins=63,
-                early_stopping=False,
-                random_state=0,
-            ).fit(self._widened(inputs, output), outputs[:, output])
-            for output in range(outputs.shape[1])
-        ]
+        # Its threads race to set the filters of warnings, and can leave the whole process without any.
+        with threadpool_limits(1, "openmp"):
+            self.trees = [
+                HistGradientBoostingRegressor(**_BOOSTING).fit(self._widened(inputs, output), values)
+                for output, values in enumerate(outputs.T)
+            ]
 
     def predict(self, inputs: Floats) -> Floats:
         return np.column_stack(

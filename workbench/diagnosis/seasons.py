@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from workbench.arrays import Floats
@@ -28,7 +29,14 @@ class Wave(NamedTuple):
     amplitude: complex
 
     def at(self, places: Floats) -> Floats:
-        return abs(self.amplitude) * np.cos(2 * np.pi / self.period * places + np.angle(self.amplitude))
+        turns = places * (1 / self.period) + np.angle(self.amplitude) / (2 * np.pi)
+        turns -= np.rint(turns)
+        return np.multiply(np.cos(_angles(turns)), abs(self.amplitude), dtype=np.float64)
+
+
+def _angles(turns: Floats) -> NDArray[np.float32]:
+    """In single precision, for which NumPy's sines are ten times as fast."""
+    return np.multiply(turns, 2 * np.pi, dtype=np.float32)
 
 
 def without_seasons(values: Floats, calendar: Sequence[float] = ()) -> tuple[Floats, list[Wave]]:
@@ -149,8 +157,7 @@ def _fit_slow_waves(values: Floats, cuts: list[int], noise: float) -> list[Wave]
     basis = np.linalg.qr(np.column_stack([np.ones(len(means)), *others]))[0]
 
     def best_of(cycles: Floats, tones: int) -> tuple[float, Floats]:
-        angles = 2 * np.pi / len(values) * np.outer(cycles, np.arange(1, tones + 1))[..., None] * places
-        angles = angles.astype(np.float32)  # NumPy vectorises the sines of these only.
+        angles = _angles(np.outer(cycles / len(values), np.arange(1, tones + 1))[..., None] * places)
         waves = np.concatenate([np.cos(angles), -np.sin(angles)], axis=1, dtype=np.float64)
         waves -= waves @ basis @ basis.T
         products, grams = waves @ means, waves @ waves.transpose(0, 2, 1) + 1e-6 * np.eye(2 * tones)

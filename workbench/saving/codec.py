@@ -181,5 +181,5 @@ def check(value: Any) -> None:
 
 def _as_aligned(records: np.ndarray) -> np.ndarray:
     """NumPy's files lose this mark, and without it every kernel would be compiled again for the records."""
-    fields = {name: field[:2] for name, field in (records.dtype.fields or {}).items()}
+    fields: Any = {name: field[:2] for name, field in (records.dtype.fields or {}).items()}
     return records.view(np.dtype(fields, align=True))

@@ -28,6 +28,8 @@ from workbench.schema import ONE_TARGET_TASK, Schema
 MAX_DENSIFIED = 2_000
 """Sparse data with more columns than this is left to the linear members."""
 WINDOW_CELLS = 2**22
+_REGRESSION_TREE_MB = 8
+"""A number has 32 trees that never stop splitting. Beyond this they cost time, and add next to nothing."""
 OTHER_TASKS: dict[str, str] = {
     "anomaly_detection": "workbench.plugins.learners.anomalies.panel:start_panel",
     "clustering": "workbench.plugins.learners.clusters.mixture:start_mixture",
@@ -89,6 +91,7 @@ def _dense_seats(schema: Schema, window_cells: int) -> list[Seat]:
     """The slowest come first, so that threads finish together."""
     rows = max(100, window_cells // max(1, len(schema.features)))
     boosted_rows = min(8192, rows)
+    forest = AdaptiveRandomForest(members=8)
     if schema.task == "classification":
         by_task = [
             Seat("Bagged trees", LeveragingBagging(), cost=2),
@@ -96,9 +99,11 @@ def _dense_seats(schema: Schema, window_cells: int) -> list[Seat]:
             Seat("Naive Bayes", OnDrift(learner=NaiveBayes())),
         ]
     else:
+        forest = forest.but(memory_mb=_REGRESSION_TREE_MB)
+        boosting = StreamingGradientBoosting(bag_size=2, memory_mb=_REGRESSION_TREE_MB)
         by_task = [
-            Seat("Boosted stream trees", StreamingGradientBoosting(bag_size=2), cost=6),
-            Seat("Forest with last label", AdaptiveRandomForest(members=4), LABEL, cost=3),
+            Seat("Boosted stream trees", boosting, cost=6),
+            Seat("Forest with last label", forest.but(members=4), LABEL, cost=3),
             Seat("Linear, absolute error", LinearSVM(l2=0)),
         ]
     return [
@@ -109,7 +114,7 @@ def _dense_seats(schema: Schema, window_cells: int) -> list[Seat]:
             CHANGES,
             cost=7,
         ),
-        Seat("Forest", AdaptiveRandomForest(members=8), cost=4),
+        Seat("Forest", forest, cost=4),
         *by_task,
         Seat("Neighbours, long memory", KNN(window=min(4000, rows), neighbours=8), cost=3),
         Seat("Neighbours", KNN(window=min(800, rows), neighbours=6), cost=1),

@@ -42,8 +42,8 @@ class State(NamedTuple):
 class Seen(NamedTuple):
     """What is known as a value comes."""
 
-    count: float
-    """The number of values so far."""
+    values: float
+    """How many there have been."""
     span: float
     """Their range."""
     usual: Vector
@@ -118,7 +118,7 @@ def update(
     error = expected + _believed(smoothers, first, value - forecast, seen.usual) / factor
 
     # The level starts as a plain mean, and after a gap it is less sure.
-    alpha = larger(rates.alpha, 1.0 / (seen.count + 1.0))
+    alpha = larger(rates.alpha, 1.0 / (seen.values + 1.0))
     alpha = alpha if lead == 1 else lead * alpha / (1.0 + (lead - 1) * alpha)
     store(smoothers, (LEVEL, first), level + alpha * error)
     store(smoothers, (TREND, first), within(trend + rates.beta * error * (1.0 / lead), -seen.span, seen.span))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.arrays import Floats, padded
+from workbench.arrays import Floats, aligned_to_hold
 from workbench.compiled import lean_helper, lean_inline_helper
 from workbench.kernels.vector_memory import fetch_whole_row, load, store
 from workbench.kernels.vectors import VECTOR_WIDTH, Vector, larger, smaller, spread, square_root, total, where
@@ -79,7 +79,7 @@ def new_fits(tree: Tree) -> Fits:
 
 
 def fits_for_all_nodes(fits: Fits, tree: Tree) -> Fits:
-    return Fits(*(padded(array, len(tree.nodes)) for array in fits))
+    return Fits(*(aligned_to_hold(array, len(tree.nodes)) for array in fits))
 
 
 def forget_targets(fits: Fits, tree: Tree, lowest: float, highest: float) -> None:
