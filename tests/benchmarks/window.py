@@ -90,6 +90,26 @@ def launch(window, frames, wait):
     return {"shown": shown, "curve": time.time()}
 
 
+def while_preparing(window, frames, wait):
+    """A finished run's chart is redrawn as often as it can be, until all plugins are compiled."""
+    from workbench.widgets.running.quiet_preparing import QuietPreparing
+
+    launch(window, frames, wait)
+    wait(lambda: not window.view.runner.active)
+    quiet, began, chart = window.findChild(QuietPreparing), time.time(), window.view.plot.chart.viewport()
+
+    def is_over():
+        chart.update()
+        return quiet.has_ended
+
+    frames.clear()
+    stall = wait(is_over)
+    by_second = [
+        sum(0 <= at - began - second < 1 for at in frames) for second in range(int(time.time() - began))
+    ]
+    return len(by_second), min(by_second), stall
+
+
 def loads(window, frames, wait):
     runner, figures = window.view.runner, {}
     for name, load in LOADS.items():
@@ -181,13 +201,20 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         places = {"WORKBENCH_CACHE": f"{home}/cache", "WORKBENCH_PLUGINS": home}
         Path(home, "pure_python.py").write_text(SLOW_PLUGIN)
-        for name, target in (("very first launch", 15), ("later launch", 2)):
+        set_up = places | {"WORKBENCH_CACHE": f"{home}/set up"}
+        command = [sys.executable, "-c", "import launch; launch.prepare_opening_experiment()"]
+        subprocess.run(command, env=os.environ | set_up, check=True)
+        for name, target, where in (("empty cache", 15, places), ("after launch.py's set-up", 2, set_up)):
             began = time.time()
-            moments = measure(launch, home, **places)
+            moments = measure(launch, home, **where)
             print(f"| Window shown, {name} | {moments['shown'] - began:.2f} s | 1.5 s |")
             print(
                 f"| From Run to a curve, {name} | {moments['curve'] - moments['shown']:.2f} s | {target} s |"
             )
+        seconds, rate, stall = measure(while_preparing, home, WORKBENCH_PREPARE="1", **set_up)
+        print(f"| Slowest second of the {seconds} spent preparing | {rate} frames | 30 |")
+        print(f"| Longest stall while preparing | {1000 * stall:.0f} ms | 100 ms |")
+        places = set_up
         for name, (rate, stall, stop) in measure(loads, home, **places).items():
             print(f"| {name}, at Max pace | {rate:.0f} frames/s | 30 |")
             print(f"| {name}, longest stall | {1000 * stall:.0f} ms | 100 ms |")

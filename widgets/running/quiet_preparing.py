@@ -37,6 +37,10 @@ class QuietPreparing(QObject):
         self._timer.start()
         window.view.runner.started.connect(self._give_way)
 
+    @property
+    def has_ended(self) -> bool:
+        return not self._timer.isActive()
+
     def close(self) -> None:
         self._timer.stop()
         self._give_way()
@@ -53,7 +57,7 @@ class QuietPreparing(QObject):
             self.preparer.prefer(self._likely_next())
 
     def _begin(self, preparer: Preparer) -> None:
-        if self._timer.isActive() and not self._is_busy():
+        if not self.has_ended and not self._is_busy():
             self.preparer = preparer
             preparer.prefer(self._likely_next())
             preparer.start()
