@@ -4,6 +4,9 @@ import resource
 import sys
 import tempfile
 import time
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -23,23 +26,53 @@ from workbench.plugins.learners import (
 from workbench.plugins.streams import File, SensorFaults, Table
 from workbench.tabular.writers import write_stream
 
-ROWS, COLUMNS = 100_000, 10
+ROWS, COLUMNS = 500_000, 10
 TABLES = ("cardio", "ionosphere", "vowels", "satimage-2", "pendigits", "mammography", "annthyroid", "shuttle")
 SERIES = ("nab_ambient_temperature", "nab_machine_temperature")
 DETECTORS = [
     *(HalfSpaceTrees(), IsolationForest(), RandomCutForest(), LODA()),
     *(NeighbourDistance(), MahalanobisDistance(), Auto()),
 ]
+RACES = [
+    (HalfSpaceTrees(), "MOA", "HSTrees"),
+    (HalfSpaceTrees(trees=10, depth=8), "River", "HalfSpaceTrees"),
+    (LODA(bins=10), "River", "LODA"),
+    (NeighbourDistance(), "River", "LocalOutlierFactor"),
+    (IsolationForest(), "CapyMOA", "AdaptiveIsolationForest"),
+    (RandomCutForest(), "CapyMOA", "RobustRandomCutForest"),
+    # These two have no like. They meet the peers' most accurate detectors.
+    *(
+        (each, *peer)
+        for each in (MahalanobisDistance(), Auto())
+        for peer in (("River", "LODA"), ("MOA", "Autoencoder"))
+    ),
+]
 
 
-def river_rate(model, frame, seconds=1.5):
-    rows, started = frame.to_dict("records"), time.perf_counter()
-    for done, row in enumerate(rows):
-        model.score_one(row)
-        model.learn_one(row)
+def peer_rate(score, learn, rows, seconds=1.5):
+    started = time.perf_counter()
+    for done, row in enumerate(rows, 1):
+        score(row)
+        learn(row)
         if done % 50 == 0 and time.perf_counter() - started > seconds:
             break
-    return (done + 1) / (time.perf_counter() - started)
+    return done / (time.perf_counter() - started)
+
+
+def river_rate(name, frame):
+    model = getattr(import_module("river.anomaly"), name)()
+    return peer_rate(model.score_one, model.learn_one, frame.to_dict("records"))
+
+
+def capymoa_rate(name, frame):
+    """Neither MOA nor River has these forests. None unless CapyMOA is installed."""
+    if not find_spec("capymoa"):
+        return None
+    from capymoa import anomaly, stream
+
+    rows = stream.NumpyStream(frame.to_numpy(), np.arange(len(frame)) % 2, target_type="categorical")
+    model = getattr(anomaly, name)(rows.get_schema())
+    return peer_rate(model.score_instance, model.train, rows)
 
 
 def moa_rate(learner, arff):
@@ -47,37 +80,19 @@ def moa_rate(learner, arff):
 
 
 def race(arff):
-    from river import anomaly
-
     # The peers need rows between 0 and 1.
     frame = pd.DataFrame(np.random.default_rng(1).normal(0.5, 0.1, (ROWS, COLUMNS))).add_prefix("x")
     write_stream(Table(frame=frame.assign(y="normal"), task="classification"), arff)
-    small_trees = HalfSpaceTrees(trees=10, depth=8)
-    races = [
-        (HalfSpaceTrees(), "MOA HSTrees", lambda: moa_rate("oneclass.HSTrees", arff)),
-        (small_trees, "River HalfSpaceTrees", lambda: river_rate(anomaly.HalfSpaceTrees(), frame)),
-        (LODA(bins=10), "River LODA", lambda: river_rate(anomaly.LODA(), frame)),
-        (
-            NeighbourDistance(),
-            "River LocalOutlierFactor",
-            lambda: river_rate(anomaly.LocalOutlierFactor(), frame),
-        ),
-        *(
-            (learner, "", None)
-            for learner in (IsolationForest(), RandomCutForest(), MahalanobisDistance(), Auto())
-        ),
-    ]
-    for learner, peer, peer_rate in races:
-        ours = ROWS / best_seconds(
-            lambda each=learner: run(Table(frame=frame), each, task="AnomalyDetection")
-        )
-        theirs = peer_rate and peer_rate()
-        yield (
-            repr(learner),
-            f"{ours:,.0f}",
-            peer,
-            *([f"{theirs:,.0f}", f"{ours / theirs:.0f}"] if theirs else ["", ""]),
-        )
+    rates = {
+        "MOA": lambda name: moa_rate(f"oneclass.{name}", arff),
+        "River": lambda name: river_rate(name, frame),
+        "CapyMOA": lambda name: capymoa_rate(name, frame),
+    }
+    for learner, library, name in RACES:
+        ours = ROWS / best_seconds(partial(run, Table(frame=frame), learner, task="AnomalyDetection"))
+        theirs = rates[library](name)
+        figures = (f"{theirs:,.0f}", f"{ours / theirs:.1f}") if theirs else ("–", "–")
+        yield repr(learner), f"{ours:,.0f}", f"{library} {name}", *figures
 
 
 def quality():
