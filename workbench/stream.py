@@ -54,10 +54,11 @@ class Account:
         targets = tuple(column.name for column in schema.targets)
         return Account(schema.target.name or None, time=schema.time, targets=targets)
 
-    def line(self, task: str) -> str:
+    def line(self, task: str, is_predicted: bool = True) -> str:
         """As in: Regression of "load" (it holds fractions), by the clock "when"."""
         task = task[:1].upper() + task[1:]
-        subject = f'{task} of "{self.target}"' if self.target else f"{task} with no target"
+        role = "of" if is_predicted else "scored against"
+        subject = f'{task} {role} "{self.target}"' if self.target else f"{task} with no target"
         if self.targets:
             subject = f"{task} prediction of {_listed(self.targets)}"
         return (

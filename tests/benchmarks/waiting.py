@@ -20,6 +20,7 @@ from tests.benchmarks import window as windows
 from tests.benchmarks.peers import print_table
 from workbench import Experiment, Result, Study, diagnose, forecast, run, run_study, survey, write_stream
 from workbench.plugins.streams import File
+from workbench.predicting.forecasting import forecast_experiment
 from workbench.storage.folders import cache_folder
 
 OUTCOMES = ["amount", "tip", "late", "returned", "gift", "status"]
@@ -36,6 +37,7 @@ RUNS = {
     "A label budget": (["status"], None, "ActiveLearning"),
 }
 """The targets, the task and the learner."""
+SERIES = {"Forecast, one series 96 steps ahead": "load.csv", "Forecast, series of 1,000 days": "sales.csv"}
 
 
 def orders(rows):
@@ -92,12 +94,8 @@ def features(folder):
         yield feature, ["run", recipe], partial(run, experiment)
     yield "Survey", ["describe", path], partial(survey, stream)
     yield "Diagnose", ["diagnose", path], partial(diagnose, stream)
-    for name, series in (("one series, 96 steps", "load.csv"), ("series of 1,000 days", "sales.csv")):
-        yield (
-            f"Forecast, {name}",
-            ["forecast", folder / series],
-            partial(forecast, File(path=folder / series)),
-        )
+    for feature, name in SERIES.items():
+        yield feature, ["forecast", folder / name], partial(forecast, File(path=folder / name))
     with_predictions = partial(run, stream, "HoeffdingTree", predictions=out)
     yield "A tree, with its predictions", [*tree, "--predictions", out], with_predictions
     figure, saved = folder / "plot.pdf", folder / "run.wbr"
@@ -123,6 +121,9 @@ def in_window(window, frames, wait, feature, folder):
     started = time.time()
     if feature in RUNS:
         windows.start(window, **experiment_of(feature, folder).to_data())
+        wait(lambda: not view.runner.active)
+    elif feature.startswith("Forecast"):
+        windows.start(window, **forecast_experiment(File(path=folder / SERIES[feature])).to_data())
         wait(lambda: not view.runner.active)
     elif feature == "Diagnose":
         windows.fill_in(window, **experiment_of("A tree", folder).to_data())

@@ -50,12 +50,9 @@ def summary_text(survey: Survey, under_way: bool, chosen_task: str | None) -> st
         )
     if survey.account.time:
         parts.append(f"clock “{survey.account.time}”")
-    if survey.classes:
-        parts.append(
-            f"classes {_shares(survey.classes, 4)}"
-            if len(survey.classes) < 5
-            else f"{len(survey.classes):,} classes"
-        )
+    if classes := survey.classes:
+        seen = sum(map(bool, classes.values()))
+        parts.append(f"classes {_shares(classes, 4)}" if len(classes) < 5 else f"{seen:,} classes")
     return "  ·  ".join(parts)
 
 

@@ -255,7 +255,7 @@ class ExperimentView(QSplitter):
         is_told = result and (result.account.why or result.account.notices)
         self._understood.setVisible(bool(is_told) and not self.tables.isHidden())
         if result and is_told:
-            self.account.setText(result.account.line(result.task.title))
+            self.account.setText(result.account.line(result.task.title, result.task.needs_truth))
         self.notices.say(
             result.account.notices if result else (), result.experiment.stream if result else None
         )

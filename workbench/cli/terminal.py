@@ -58,13 +58,13 @@ def print_scores(result: Result) -> None:
     ending = "" if result.state == "finished" else f" ({result.state})"
     scored = "" if result.scored == result.instances else f", {result.scored:,} of them scored"
     noun = "instance" if result.instances == 1 else "instances"
-    account = printable(result.account.line(result.task.title))
+    account = printable(result.account.line(result.task.title, result.task.needs_truth))
     print(f"{result.experiment.stream.label()}: {result.instances:,} {noun}{scored}{ending}. {account}")
     for name, value in result.status.items():
         print(f"{name}: {value}")
     evaluator = result.experiment.evaluator
     recent = "faded" if evaluator.fading else f"over the last {evaluator.window:,} scored rows"
-    print(f"Scores are overall, but for Recent, which is the {headline.name} {recent}.\n")
+    print(f"Scores are overall, but for Recent, which is the {printable(headline.title)} {recent}.\n")
     print_table(
         ["Learner", *(printable(m.title) for m in metrics), "Recent", "Alarms", "Instances/s", "Size"], rows
     )

@@ -21,6 +21,8 @@ FALSE_ALARMS = 0.02
 """The accepted chance that a steady stream gets any change."""
 _LEAST_SEASON, _SAME_PERIOD, _SAME_LEVEL, _LEAST_EXPLAINED = 0.03, 0.04, 0.3, 0.005
 _LONG_SIGNAL = 20_000
+_FEWEST_TICKS = 1.5
+"""A cycle within one tick of the clock is only the turn that several series take."""
 
 
 class Detection:
@@ -118,7 +120,7 @@ class Detection:
         return [
             Season(period * self.sample.stride, tuple(names[each] for each in columns))
             for period, columns in periods.items()
-            if columns
+            if columns and period > _FEWEST_TICKS * self.sample.rows_per_tick
         ]
 
     def _own_signals(self, rows: Batch) -> Iterator[Signal]:

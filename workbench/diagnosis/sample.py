@@ -78,6 +78,11 @@ class Sample:
         days = abs(float(self.time_at(self.total) - self.time_at(0))) / 86_400 if is_dated else 0
         return [len(self) / days * length for length in (1, 7, 365.25) if days]
 
+    @cached_property
+    def rows_per_tick(self) -> float:
+        """How many of the sample's rows share a time, on average."""
+        return len(self) / len(np.unique(self.rows.extras[self.clock.name])) if self.clock else 1.0
+
     def time_at(self, rows: Floats | float) -> Floats:
         """The stream's own time at some rows. It must have a clock."""
         assert self.clock

@@ -95,6 +95,14 @@ def test_weekends_are_a_season_even_in_one_month():
     assert not found.changes and '(7 days) in "a"' in found.season_texts()[0]
 
 
+def test_series_that_take_turns_within_a_day_are_no_season():
+    day, shop = np.divmod(ROW, 12)
+    frame = features().assign(a=lambda frame: frame.a + shop % 5 + (day % 7 > 4))
+    frame.insert(0, "when", np.datetime64("2024-01-01") + day)
+    (season,) = diagnose(Table(frame=frame[["when", "a", "b"]]), runs=False).seasons
+    assert season.rows == pytest.approx(7 * 12, rel=0.01)
+
+
 def test_a_gradual_change_is_one_change_with_a_width():
     frame = features()
     (change,) = changes_in(frame.assign(a=frame.a + 2 * np.clip((ROW - 2000) / 2000, 0, 1)))
