@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.first_runs [--name PART]...
 
-The runs share one process, so a kernel that `prepare` missed is charged to the first run that needs it.
+First come whole commands, on one file for each task. Then come all the files, in this one process, where a
+kernel that `prepare` missed is charged to the first run that needs it.
 """
 
 import argparse
@@ -10,17 +11,28 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks.peers import DATA, print_table
+from tests.benchmarks.peers import DATA, print_table, time_taken
 from workbench import Experiment, WorkbenchError, diagnose, run, survey
 from workbench.kernels.cache import kernel_folder
 from workbench.registry import registry
+from workbench.schema import TARGET_TASKS
 
 FOLDER_TASKS = {"anomaly": "AnomalyDetection", "clustering": "Clustering", "forecasting": "Forecasting"}
-SHOWN = 12
+FILE_FOR_TASK = {
+    "classification": "elec.csv",
+    "regression": "tasks/regression/abalone.csv.gz",
+    "multi_label": "tasks/multilabel/emotions.arff.gz",
+    "multi_target": "tasks/multitarget/water_quality.arff.gz",
+    "anomaly_detection": "tasks/anomaly/cardio.csv.gz",
+    "clustering": "tasks/clustering/2cdt.csv.gz",
+    "forecasting": "tasks/forecasting/water_flow_m24.csv.gz",
+}
+SHOWN = 8
 
 
 class Pair(NamedTuple):
@@ -35,8 +47,35 @@ def public_files():
     return sorted(path for path in DATA.rglob("*") if path.is_file() and path.suffix not in (".md", ".json"))
 
 
-def jobs(path):
-    """Names, each with something to time."""
+def command(*words):
+    subprocess.run([sys.executable, "-m", "workbench", *map(str, words)], check=True, capture_output=True)
+
+
+def commands(folder):
+    """Names, each with its file and something to time."""
+    saved, out = folder / "run.wbr", folder / "out.csv"
+    for name, learner in registry().all("learners").items():
+        for task in () if name in ("Saved", "Keras", "KerasModel") else learner().tasks:
+            file = FILE_FOR_TASK[task]
+            words = ["--stream", DATA / file, "--task", task, "--learner", name, "--instances", 5_000]
+            yield name, file, partial(command, "run", *words, "--out", saved, "--plot", folder / "run.pdf")
+            if task in TARGET_TASKS and not learner().why_unsavable():
+                yield (
+                    f"predict with {name}",
+                    file,
+                    partial(command, "predict", saved, DATA / file, "--out", out),
+                )
+    for word, task in (("describe", "regression"), ("diagnose", "regression"), ("forecast", "forecasting")):
+        yield word, FILE_FOR_TASK[task], partial(command, word, DATA / FILE_FOR_TASK[task])
+
+
+def calls():
+    for path in public_files():
+        with suppress(WorkbenchError):  # Some files have no rows.
+            yield from ((name, path.relative_to(DATA).as_posix(), call) for name, call in calls_on(path))
+
+
+def calls_on(path):
     stream = {"use": "File", "path": path}
     plain = Experiment(stream=stream, task=FOLDER_TASKS.get(path.parent.name), learners=["Auto"])
     with plain.task_stream().start() as source:
@@ -72,51 +111,34 @@ def look_at_run(experiment):
     return result.summary, [each.model.view() for each in result.learners if each.model]
 
 
-def seconds(job):
-    started = time.perf_counter()
-    job()
-    return time.perf_counter() - started
-
-
-def pairs(names):
-    for path in public_files():
-        file = path.relative_to(DATA).as_posix()
-        try:
-            wanted = [job for job in jobs(path) if any(part in job[0] for part in names)]
-        except WorkbenchError:
-            continue
-        for name, job in wanted:
+def pairs(jobs, names):
+    for name, file, job in jobs:
+        if any(part in name for part in names):
             before = set(kernel_folder().glob("*.kernel"))
-            try:
-                first, second = seconds(job), seconds(job)
-            except WorkbenchError:  # A plugin may refuse a file.
-                continue
-            compiled = sorted(
-                each.name.split("-")[0] for each in {*kernel_folder().glob("*.kernel")} - before
-            )
-            if compiled:
-                print(f"{name} on {file} compiled {', '.join(compiled)}", file=sys.stderr)
-            yield Pair(name, file, first, second, compiled)
+            with suppress(WorkbenchError):  # A plugin may refuse a file.
+                first, second = time_taken(job), time_taken(job)
+                compiled = sorted(
+                    each.name.split("-")[0] for each in {*kernel_folder().glob("*.kernel")} - before
+                )
+                yield Pair(name, file, first, second, compiled)
 
 
-def print_worst(title, found, key):
-    print(f"{title}\n")
-    worst = sorted(found, key=key, reverse=True)[:SHOWN]
-    rows = ((each.name, each.file, f"{each.first:.2f}", f"{each.second:.2f}") for each in worst)
-    print_table(["Of", "On", "First, s", "Second, s"], rows)
+def report(title, found):
+    compiling = [each for each in found if each.compiled]
+    print(f"{title}: {len(found):,} pairs, of which {len(compiling)} compiled something. The widest gaps:\n")
+    worst = sorted(found, key=lambda each: (not each.compiled, each.second - each.first))[
+        : SHOWN + len(compiling)
+    ]
+    rows = ((*each[:2], f"{each.first:.2f}", f"{each.second:.2f}", " ".join(each.compiled)) for each in worst)
+    print_table(["Of", "On", "First, s", "Second, s", "Compiled"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--name", action="append")
     parts = parser.parse_args().name or [""]
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["WORKBENCH_CACHE"] = cache
-        prepare = partial(subprocess.run, [sys.executable, "-m", "workbench", "prepare"], check=True)
-        print(f"`workbench prepare` took {seconds(prepare):.0f} s.\n")
-        found = list(pairs(parts))
-    print(
-        f"{len(found):,} pairs, of which {sum(bool(each.compiled) for each in found)} compiled something.\n"
-    )
-    print_worst("The widest gaps.", found, lambda each: each.first - each.second)
-    print_worst("The longest waits.", found, lambda each: each.second)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["WORKBENCH_CACHE"] = scratch
+        print(f"`workbench prepare` took {time_taken(partial(command, 'prepare')):.0f} s.\n", flush=True)
+        report("Commands", list(pairs(commands(Path(scratch)), parts)))
+        report("Calls", list(pairs(calls(), parts)))

@@ -87,14 +87,18 @@ def time_river_on(make_model, features, labels, seconds):
     return best
 
 
+def time_taken(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
 def best_seconds(work, seconds=1.0):
     """The shortest time that `work` takes, after one call to warm it."""
     work()
     times, deadline = [], time.perf_counter() + seconds
     while not times or time.perf_counter() < deadline:
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
+        times.append(time_taken(work))
     return min(times)
 
 

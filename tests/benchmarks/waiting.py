@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks import window as windows
-from tests.benchmarks.peers import print_table
+from tests.benchmarks.peers import print_table, time_taken
 from workbench import Experiment, Result, Study, diagnose, forecast, run, run_study, survey, write_stream
 from workbench.plugins.streams import File
 from workbench.predicting.forecasting import forecast_experiment
@@ -134,19 +134,13 @@ def in_window(window, frames, wait, feature, folder):
     return time.time() - started
 
 
-def seconds(job):
-    started = time.perf_counter()
-    job()
-    return time.perf_counter() - started
-
-
 def measure(interface, feature, words, call, folder):
     if interface == "Window":
         cache = str(cache_folder())
         return windows.probed("waiting", [feature, str(folder)], folder, WORKBENCH_CACHE=cache)
     command = [sys.executable, "-m", "workbench", *map(str, words)]
     whole = partial(subprocess.run, command, check=True, capture_output=True)
-    return seconds(call if interface == "Python" else whole)
+    return time_taken(call if interface == "Python" else whole)
 
 
 def waits(rows, options):
