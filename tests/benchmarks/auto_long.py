@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.auto_long CHECKOUT [ROWS]
 
-Each side runs in a process of its own, warm, on the same files.
+Each side runs in a process of its own, warm, on the same files. They take turns, and the best of three counts.
 """
 
 import json
@@ -48,7 +48,8 @@ def timed(checkout, path):
 def lines(other, rows, folder):
     for name, stream in streams(rows).items():
         write_stream(stream, path := folder / "stream.arff", instances=rows, seed=5)
-        ours, theirs = timed(Path(__file__).parents[2], path), timed(other, path)
+        turns = [(timed(Path(__file__).parents[2], path), timed(other, path)) for _ in range(3)]
+        ours, theirs = map(min, zip(*turns, strict=True))
         path.unlink()
         ratios = (f"{theirs[place] / ours[place]:.1f}" for place in (0, 1))
         yield name, f"{ours[0]:.1f}", f"{theirs[0]:.1f}", *ratios, f"{ours[2]:.2f}", f"{theirs[2]:.2f}"
