@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.auto_long CHECKOUT [ROWS]
 
-Each side runs in a process of its own, warm, on the same files. They take turns, and the best of three counts.
+Each side runs in a process of its own, warm, on the same files. The best of three turns counts.
 """
 
 import json
