@@ -109,6 +109,14 @@ class Coordinates(Stateful):
 
 
 @summing
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for axis in range(len(left)):
+        total += left[axis] * right[axis]
+    return total
+
+
+@summing
 def squared_distance(points: Floats, row: int, others: Floats, other: int) -> float:
     total = 0.0
     for axis in range(points.shape[1]):

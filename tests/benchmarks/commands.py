@@ -6,13 +6,12 @@ Run `workbench prepare` first.
 """
 
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.learners import CLASSIFIERS
-from tests.benchmarks.peers import best_seconds, moa_jar, print_table
+from tests.benchmarks.peers import best_seconds, moa_jar, print_table, run_command
 from tests.benchmarks.shapes import SHAPES, write_arff
 
 RACES = {
@@ -22,17 +21,17 @@ RACES = {
 }
 
 
-def seconds(*command):
-    return best_seconds(partial(subprocess.run, list(map(str, command)), check=True, capture_output=True), 3)
+def run_moa(task):
+    subprocess.run(["java", "-cp", moa_jar(), "moa.DoTask", task], check=True, capture_output=True)
 
 
 def races(path):
     for shape, names in RACES.items():
         write_arff(SHAPES[shape](), path)
         for name in names:
-            ours = seconds(sys.executable, "-m", "workbench", "run", "--stream", path, "--learner", name)
+            ours = best_seconds(partial(run_command, "run", "--stream", path, "--learner", name), 3)
             task = f"EvaluatePrequential -l ({CLASSIFIERS[name][0]}) -s (ArffFileStream -f {path})"
-            theirs = seconds("java", "-cp", moa_jar(), "moa.DoTask", task)
+            theirs = best_seconds(partial(run_moa, task), 3)
             yield shape, name, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}"
 
 

@@ -8,15 +8,13 @@ kernel that `prepare` missed is charged to the first run that needs it.
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks.peers import DATA, print_table, time_taken
+from tests.benchmarks.peers import DATA, print_table, run_command, time_taken
 from workbench import Experiment, WorkbenchError, diagnose, run, survey
 from workbench.kernels.cache import kernel_folder
 from workbench.registry import registry
@@ -47,10 +45,6 @@ def public_files():
     return sorted(path for path in DATA.rglob("*") if path.is_file() and path.suffix not in (".md", ".json"))
 
 
-def command(*words):
-    subprocess.run([sys.executable, "-m", "workbench", *map(str, words)], check=True, capture_output=True)
-
-
 def commands(folder):
     """Names, each with its file and something to time."""
     saved, out = folder / "run.wbr", folder / "out.csv"
@@ -58,15 +52,19 @@ def commands(folder):
         for task in () if name in ("Saved", "Keras", "KerasModel") else learner().tasks:
             file = FILE_FOR_TASK[task]
             words = ["--stream", DATA / file, "--task", task, "--learner", name, "--instances", 5_000]
-            yield name, file, partial(command, "run", *words, "--out", saved, "--plot", folder / "run.pdf")
+            yield (
+                name,
+                file,
+                partial(run_command, "run", *words, "--out", saved, "--plot", folder / "run.pdf"),
+            )
             if task in TARGET_TASKS and not learner().why_unsavable():
                 yield (
                     f"predict with {name}",
                     file,
-                    partial(command, "predict", saved, DATA / file, "--out", out),
+                    partial(run_command, "predict", saved, DATA / file, "--out", out),
                 )
     for word, task in (("describe", "regression"), ("diagnose", "regression"), ("forecast", "forecasting")):
-        yield word, FILE_FOR_TASK[task], partial(command, word, DATA / FILE_FOR_TASK[task])
+        yield word, FILE_FOR_TASK[task], partial(run_command, word, DATA / FILE_FOR_TASK[task])
 
 
 def calls():
@@ -90,7 +88,7 @@ def experiments(plain, task):
     for name, learner in registry().all("learners").items():
         if learner.compiled and task in learner.tasks and name != "Saved":
             yield name, plain.but(learners=[name])
-    if task not in ("classification", "regression"):
+    if task not in TARGET_TASKS:
         return
     inner = "HoeffdingTree" if task == "classification" else "LinearRegression"
     simple = plain.but(learners=[inner])
@@ -139,6 +137,6 @@ if __name__ == "__main__":
     parts = parser.parse_args().name or [""]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["WORKBENCH_CACHE"] = scratch
-        print(f"`workbench prepare` took {time_taken(partial(command, 'prepare')):.0f} s.\n", flush=True)
+        print(f"`workbench prepare` took {time_taken(partial(run_command, 'prepare')):.0f} s.\n", flush=True)
         report("Commands", list(pairs(commands(Path(scratch)), parts)))
         report("Calls", list(pairs(calls(), parts)))

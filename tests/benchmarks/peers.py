@@ -87,6 +87,10 @@ def time_river_on(make_model, features, labels, seconds):
     return best
 
 
+def run_command(*words):
+    subprocess.run([sys.executable, "-m", "workbench", *map(str, words)], check=True, capture_output=True)
+
+
 def time_taken(work):
     started = time.perf_counter()
     work()

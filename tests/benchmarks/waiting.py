@@ -6,7 +6,6 @@ Run `workbench prepare` first. Commands are timed whole, and the others in a pro
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks import window as windows
-from tests.benchmarks.peers import print_table, time_taken
+from tests.benchmarks.peers import print_table, run_command, time_taken
 from workbench import Experiment, Result, Study, diagnose, forecast, run, run_study, survey, write_stream
 from workbench.plugins.streams import File
 from workbench.predicting.forecasting import forecast_experiment
@@ -138,9 +137,7 @@ def measure(interface, feature, words, call, folder):
     if interface == "Window":
         cache = str(cache_folder())
         return windows.probed("waiting", [feature, str(folder)], folder, WORKBENCH_CACHE=cache)
-    command = [sys.executable, "-m", "workbench", *map(str, words)]
-    whole = partial(subprocess.run, command, check=True, capture_output=True)
-    return time_taken(call if interface == "Python" else whole)
+    return time_taken(call if interface == "Python" else partial(run_command, *words))
 
 
 def waits(rows, options):

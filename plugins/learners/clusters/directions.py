@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from workbench.arrays import Bools, Floats
-from workbench.compiled import kernel, lean_helper, summing
+from workbench.compiled import kernel, lean_helper
+from workbench.plugins.learners.coordinates import dot
 from workbench.randomness import Random, below, uniform
 
 _POWER_ROUNDS = _PURSUIT_ROUNDS = 4
@@ -30,14 +31,6 @@ def moments(points: Floats, is_counted: Bools) -> tuple[Floats, Floats]:
     return means, variances
 
 
-@summing
-def _dot(points: Floats, row: int, direction: Floats) -> float:
-    total = 0.0
-    for axis in range(len(direction)):
-        total += points[row, axis] * direction[axis]
-    return total
-
-
 @kernel
 def project(points: Floats, direction: Floats, blur: Floats, random: Random) -> Floats:
     """Places along a direction, with noise that fills the gaps which whole numbers and categories leave."""
@@ -47,7 +40,7 @@ def project(points: Floats, direction: Floats, blur: Floats, random: Random) -> 
         largest = max(largest, blur[axis] * direction[axis] ** 2)
     variance = min(variance, 2 * largest)  # Enough for the widest gap. A category steps along two axes.
     for row in range(len(points)):
-        places[row] = _dot(points, row, direction)
+        places[row] = dot(points[row], direction)
     add_noise(places, variance, random)
     return places
 
@@ -125,21 +118,21 @@ def principal_components(
     along = np.zeros(2)
     for row in range(count):
         for line in range(2):
-            along[line] += _dot(scaled, row, components[line]) ** 2 / count
+            along[line] += dot(scaled[row], components[line]) ** 2 / count
     return components, along
 
 
 @lean_helper
 def _power_round(points: Floats, directions: Floats, sums: Floats) -> None:
     for row in range(len(points)):
-        first, second = _dot(points, row, directions[0]), _dot(points, row, directions[1])
+        first, second = dot(points[row], directions[0]), dot(points[row], directions[1])
         for axis in range(points.shape[1]):
             sums[0, axis] += first * points[row, axis]
             sums[1, axis] += second * points[row, axis]
     for line in range(2):
-        overlap = _dot(sums, 1, directions[0]) if line else 0.0
+        overlap = dot(sums[1], directions[0]) if line else 0.0
         for axis in range(points.shape[1]):
             sums[line, axis] -= overlap * directions[0, axis]
-        length = math.sqrt(_dot(sums, line, sums[line])) + 1e-300
+        length = math.sqrt(dot(sums[line], sums[line])) + 1e-300
         for axis in range(points.shape[1]):
             directions[line, axis] = sums[line, axis] / length

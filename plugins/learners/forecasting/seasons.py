@@ -10,6 +10,7 @@ import numpy as np
 
 from workbench.arrays import Floats
 from workbench.compiled import kernel, summing
+from workbench.plugins.learners.coordinates import dot
 from workbench.plugins.learners.forecasting.cadence import LONGEST_SEASON
 
 _HARMONIC_PRICE = 2.0
@@ -96,7 +97,7 @@ def _whitened(values: Floats) -> tuple[Floats, float]:
     for step in range(len(flat)):
         flat[step] = values[step] - slope * step
     _centre(flat)
-    memory = min(max(_dot(flat[1:], flat[:-1]) / (_dot(flat, flat) + 1e-24), 0.0), 1.0)
+    memory = min(max(dot(flat[1:], flat[:-1]) / (dot(flat, flat) + 1e-24), 0.0), 1.0)
     for step in range(len(noise)):
         noise[step] = flat[step + 1] - memory * flat[step]
     _centre(noise)
@@ -117,7 +118,7 @@ def _clipped(noise: Floats) -> Floats:
 @kernel
 def _with_season(noise: Floats, shape: Floats, memory: float) -> Floats:
     """The season put back, whitened as the noise was. Where it was out, what is left can be clipped."""
-    whole = _clipped(noise) if _dot(shape, shape) else noise.copy()
+    whole = _clipped(noise) if dot(shape, shape) else noise.copy()
     for step in range(len(whole)):
         whole[step] += shape[(step + 1) % len(shape)] - memory * shape[step % len(shape)]
     return whole
@@ -135,15 +136,7 @@ def _phase_means(noise: Floats, length: int) -> tuple[Floats, float]:
             squares += (value - mean) ** 2
         means[(first + 1) % length] = mean
     # With few cycles, what is left says little of the noise, so it leans towards the whole variance.
-    return means, (squares + 2.0 * _dot(noise, noise) / len(noise)) / (len(noise) - length + 2.0) + 1e-20
-
-
-@summing
-def _dot(left: Floats, right: Floats) -> float:
-    product = 0.0
-    for step in range(len(left)):
-        product += left[step] * right[step]
-    return product
+    return means, (squares + 2.0 * dot(noise, noise) / len(noise)) / (len(noise) - length + 2.0) + 1e-20
 
 
 @summing
